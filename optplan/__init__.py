@@ -1,0 +1,1 @@
+"""An optimal planner for cluster reservations."""

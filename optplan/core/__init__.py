@@ -1,0 +1,1 @@
+"""Records for problems and results. Nothing here imports an engine."""

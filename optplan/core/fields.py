@@ -1,0 +1,29 @@
+"""The field types of the records, with the limits that keep every engine's arithmetic exact."""
+
+from typing import Annotated
+
+from pydantic import BeforeValidator, ConfigDict, Field
+
+# Below 2^50: sums and quotients of such numbers are exact in the doubles that the kernels use.
+MAX_NUMBER = 10**15
+# Totals of value, and amounts times the policy's window, must fit in 64-bit integers.
+MAX_TOTAL = 2**61
+
+NO_UNKNOWN_KEYS = ConfigDict(extra="forbid")
+
+
+def _without_decimal_point(number: object) -> object:
+    """Data frames and spreadsheets write 60000 as 60000.0."""
+    return int(number) if isinstance(number, float) and number.is_integer() else number
+
+
+_WHOLE = BeforeValidator(_without_decimal_point)
+
+Integer = Annotated[int, Field(strict=True), _WHOLE]
+Instant = Annotated[int, Field(strict=True, ge=-MAX_NUMBER, le=MAX_NUMBER), _WHOLE]
+Amount = Annotated[int, Field(strict=True, ge=0, le=MAX_NUMBER), _WHOLE]
+Positive = Annotated[int, Field(strict=True, ge=1, le=MAX_NUMBER), _WHOLE]
+Percent = Annotated[float, Field(strict=True, ge=0, le=10**6, allow_inf_nan=False)]
+Flag = Annotated[bool, Field(strict=True)]
+Name = Annotated[str, Field(strict=True, min_length=1)]
+Resources = dict[Name, Amount]

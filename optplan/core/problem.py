@@ -1,0 +1,158 @@
+"""The problem: a plan's capacity and rules, the load already there, and the requests.
+
+Times are milliseconds, and an interval holds its start but not its end. `optplan.load` validates these records.
+"""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from fractions import Fraction
+from typing import Annotated, Literal
+
+from pydantic import Field, with_config
+
+from optplan.core.fields import NO_UNKNOWN_KEYS, Amount, Flag, Instant, Name, Percent, Positive, Resources
+
+DAY = 86_400_000
+
+
+class Interpreter(StrEnum):
+    """How a reservation's stages combine."""
+
+    ANY = "R_ANY"
+    ALL = "R_ALL"
+    ORDER = "R_ORDER"
+    ORDER_NO_GAP = "R_ORDER_NO_GAP"
+
+    @property
+    def ordered(self) -> bool:
+        return self in (Interpreter.ORDER, Interpreter.ORDER_NO_GAP)
+
+
+@with_config(NO_UNKNOWN_KEYS)
+@dataclass(frozen=True, slots=True)
+class Stage:
+    """`containers` of one `capability`, run in gangs of `concurrency`, each for `duration`."""
+
+    capability: Resources
+    containers: Positive
+    concurrency: Positive
+    duration: Positive
+
+
+@with_config(NO_UNKNOWN_KEYS)
+@dataclass(frozen=True, slots=True, order=True)
+class Gang:
+    """`count` gangs of one stage that start together."""
+
+    stage: Amount
+    start: Instant
+    count: Positive
+
+
+Placement = tuple[Gang, ...]
+# The accepted reservations, by their position in the problem.
+Schedule = dict[int, Placement]
+
+
+@with_config(NO_UNKNOWN_KEYS)
+@dataclass(frozen=True, slots=True)
+class Reservation:
+    """One request. With a `placement` it has been promised."""
+
+    id: Name
+    arrival: Instant
+    deadline: Instant
+    interpreter: Interpreter
+    stages: Annotated[tuple[Stage, ...], Field(min_length=1)]
+    user: Name | None = None
+    value: Amount = 1
+    period: Amount = 0
+    required: Flag = False
+    placement: Placement = ()
+    pinned: Flag = False
+
+    @property
+    def mandatory(self) -> bool:
+        return self.required or self.pinned
+
+
+@with_config(NO_UNKNOWN_KEYS)
+@dataclass(frozen=True, slots=True)
+class Allocation:
+    """Resources held throughout an interval."""
+
+    start: Instant
+    end: Instant
+    resource: Resources
+
+
+@with_config(NO_UNKNOWN_KEYS)
+@dataclass(frozen=True, slots=True)
+class FixedLoad:
+    """Load that no plan can move or drop."""
+
+    id: Name
+    allocation: tuple[Allocation, ...]
+    user: Name | None = None
+
+
+@with_config(NO_UNKNOWN_KEYS)
+@dataclass(frozen=True, slots=True)
+class CapacityChange:
+    """The capacity from `at` on. Resources that it does not name stay as they were."""
+
+    at: Instant
+    capacity: Resources
+
+
+@with_config(NO_UNKNOWN_KEYS)
+@dataclass(frozen=True, slots=True)
+class Policy:
+    """The sharing policy. Only `capacity_over_time` reads the window and the per-user percentages."""
+
+    kind: Literal["no_overcommit", "capacity_over_time"]
+    window: Positive = DAY
+    instantaneous_max: Percent = 100
+    average_max: Percent = 100
+
+    @property
+    def has_quotas(self) -> bool:
+        return self.kind == "capacity_over_time"
+
+
+def percent_of(amount: int, percent: float) -> int:
+    """Rounded down, with the percentage read as the decimal that was written."""
+    return int(amount * Fraction(str(percent)) / 100)
+
+
+@with_config(NO_UNKNOWN_KEYS)
+@dataclass(frozen=True, slots=True)
+class Plan:
+    """The capacity to share out, and the rules for sharing it."""
+
+    step: Positive
+    capacity: Annotated[Resources, Field(min_length=1)]
+    capacity_changes: tuple[CapacityChange, ...] = ()
+    now: Instant | None = None
+    policy: Policy = Policy("no_overcommit")  # noqa: RUF009 (frozen, so safe to share)
+    calculator: Literal["dominant", "default"] = "dominant"
+    max_period: Positive = DAY
+    minimum_allocation: Resources | None = None
+    maximum_allocation: Resources | None = None
+
+    def round_up(self, time: int) -> int:
+        return -(-time // self.step) * self.step
+
+    def round_down(self, time: int) -> int:
+        return time // self.step * self.step
+
+
+@with_config(NO_UNKNOWN_KEYS)
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Problem:
+    """Everything in a problem file."""
+
+    version: Literal[1]
+    plan: Plan
+    fixed: tuple[FixedLoad, ...] = ()
+    reservations: tuple[Reservation, ...]

@@ -1,0 +1,114 @@
+"""The result: a verdict for each reservation, what is proven about the plan, and how it was found."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from optplan.core.fields import Flag, Integer, Name
+from optplan.core.problem import Allocation, Gang
+from optplan.core.serialise import to_plain
+
+Status = Literal["optimal", "feasible", "infeasible", "unknown"]
+
+
+@dataclass(frozen=True, slots=True)
+class Objective:
+    """The leading criterion. No valid plan on the grid beats `bound`; `None` means that nothing is proven."""
+
+    name: str
+    value: Integer
+    bound: Integer | None
+    gap: float | None
+    resource: str | None = None  # what `work` is measured in
+
+
+@dataclass(frozen=True, slots=True)
+class Criterion:
+    """One criterion of the re-planning order. Its bound holds among plans as good on the criteria before it."""
+
+    name: str
+    value: Integer
+    bound: Integer | None
+
+
+@dataclass(frozen=True, slots=True)
+class Reason:
+    """Why a reservation was rejected: a code for programs and a message for people."""
+
+    code: str
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """One reservation's verdict. `allocation` is the skyline of `gangs`."""
+
+    id: Name
+    accepted: Flag
+    gangs: tuple[Gang, ...] | None = None
+    allocation: tuple[Allocation, ...] | None = None
+    reason: Reason | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Prices:
+    """Prices per unit of `resource` and millisecond on one limit: `prices[i]` covers `[starts[i], ends[i])`.
+
+    `instantaneous` and `average` price the quotas of `user`.
+    """
+
+    limit: Literal["capacity", "instantaneous", "average"]
+    resource: str
+    starts: tuple[Integer, ...]
+    ends: tuple[Integer, ...]
+    prices: tuple[Annotated[float, Field(ge=0, allow_inf_nan=False)], ...]
+    user: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    """The leading criterion after `seconds` of solving, and the part of optplan that improved it."""
+
+    seconds: float
+    value: Integer | None
+    bound: Integer | None
+    source: str
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    """How the result was made."""
+
+    engine: str
+    seed: Integer
+    workers: Integer
+    time_limit: float | None
+    seconds: float
+    versions: dict[str, str]
+    problem_sha256: str
+    interrupted: bool = False
+    agents: dict[str, Integer] | None = None  # the leading criterion of each YARN agent that ran to its end
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Result:
+    """Everything in a result file."""
+
+    version: Literal[1]
+    status: Status
+    objective: Objective
+    criteria: tuple[Criterion, ...] = ()
+    run: Run | None = None
+    reservations: tuple[Outcome, ...]
+    progress: tuple[Progress, ...] = ()
+    prices: tuple[Prices, ...] = ()
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result file's content."""
+        return to_plain(self)
+
+    def __repr__(self) -> str:
+        accepted = sum(outcome.accepted for outcome in self.reservations)
+        return f"<Result {self.status}: {accepted} of {len(self.reservations)} accepted, {self.objective}>"

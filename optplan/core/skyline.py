@@ -1,0 +1,96 @@
+"""Amounts of several resources as a step function of time."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from operator import add
+from typing import NamedTuple
+
+from optplan.core.problem import Allocation, Gang, Plan, Problem, Reservation
+
+Vector = tuple[int, ...]
+
+# Further from zero than any instant of a problem, yet safe to add durations to in 64 bits.
+FOREVER = 2**60
+
+
+class Box(NamedTuple):
+    """`amounts` held throughout `[start, end)`."""
+
+    start: int
+    end: int
+    amounts: Vector
+
+
+@dataclass(frozen=True, slots=True)
+class Skyline:
+    """`levels[i]` holds from `times[i]` to the next time. `times[0]` is `-FOREVER`, and neighbours differ."""
+
+    times: tuple[int, ...]
+    levels: tuple[Vector, ...]
+
+    @classmethod
+    def of(cls, boxes: Iterable[Box], resources: int) -> "Skyline":
+        """The sum of the boxes."""
+        zero = (0,) * resources
+        rises: dict[int, Vector] = {}
+        for start, end, amounts in boxes:
+            rises[start] = tuple(map(add, rises.get(start, zero), amounts))
+            rises[end] = tuple(rise - amount for rise, amount in zip(rises.get(end, zero), amounts, strict=True))
+        times, levels = [-FOREVER], [rises.pop(-FOREVER, zero)]
+        for time in sorted(rises):
+            if time < FOREVER and any(rises[time]):
+                times.append(time)
+                levels.append(tuple(map(add, levels[-1], rises[time])))
+        return cls(tuple(times), tuple(levels))
+
+    def at(self, time: int) -> Vector:
+        return self.levels[bisect_right(self.times, time) - 1]
+
+    def runs(self, start: int = -FOREVER, end: int = FOREVER) -> Iterator[Box]:
+        """The constant pieces that make up `[start, end)`."""
+        if start < end:
+            first, last = bisect_right(self.times, start), bisect_left(self.times, end)
+            edges = pairwise((start, *self.times[first:last], end))
+            for (left, right), level in zip(edges, self.levels[first - 1 : last], strict=True):
+                yield Box(left, right, level)
+
+
+def vector(plan: Plan, resources: dict[str, int], times: int = 1) -> Vector:
+    """Named amounts in the order of the plan's resources."""
+    return tuple([resources.get(name, 0) * times for name in plan.capacity])
+
+
+def gang_box(plan: Plan, reservation: Reservation, gang: Gang) -> Box:
+    stage = reservation.stages[gang.stage]
+    amounts = vector(plan, stage.capability, stage.concurrency * gang.count)
+    return Box(gang.start, gang.start + plan.round_up(stage.duration), amounts)
+
+
+def allocation_of(plan: Plan, reservation: Reservation, gangs: Iterable[Gang]) -> tuple[Allocation, ...]:
+    """The gangs' skyline without its idle runs."""
+    skyline = Skyline.of((gang_box(plan, reservation, gang) for gang in gangs), len(plan.capacity))
+    return tuple(
+        Allocation(start, end, dict(zip(plan.capacity, amounts, strict=True)))
+        for start, end, amounts in skyline.runs()
+        if any(amounts)
+    )
+
+
+def capacity_boxes(plan: Plan) -> Iterator[Box]:
+    """The capacity over all time. Of two changes at one instant, the later in the file wins."""
+    since, capacity = -FOREVER, plan.capacity
+    for change in sorted(plan.capacity_changes, key=lambda change: change.at):
+        yield Box(since, change.at, vector(plan, capacity))
+        since, capacity = change.at, capacity | change.capacity
+    yield Box(since, FOREVER, vector(plan, capacity))
+
+
+def free_capacity(problem: Problem) -> Skyline:
+    """Capacity less fixed load: negative where the fixed load alone is over."""
+    plan = problem.plan
+    taken = (
+        Box(part.start, part.end, vector(plan, part.resource, -1)) for load in problem.fixed for part in load.allocation
+    )
+    return Skyline.of((*capacity_boxes(plan), *taken), len(plan.capacity))

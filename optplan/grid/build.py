@@ -1,0 +1,86 @@
+"""From a problem to the instance that the solvers work on."""
+
+from collections import defaultdict
+from dataclasses import replace
+from math import gcd
+
+from optplan.core.errors import InputError
+from optplan.core.fields import MAX_TOTAL
+from optplan.core.problem import Problem, percent_of
+from optplan.core.result import Reason
+from optplan.core.skyline import FOREVER, Box, Skyline, capacity_boxes, free_capacity, vector
+from optplan.grid.instance import Instance, Job, Quotas
+from optplan.grid.jobs import JobMaker
+from optplan.grid.periods import with_occurrences
+
+
+def build_instance(problem: Problem) -> tuple[Instance, dict[int, Reason]]:
+    """The instance, and by position the reservations that no plan on the grid can accept."""
+    plan = problem.plan
+    free, quotas = free_capacity(problem), _quotas(problem)
+    users = {name: number for number, name in enumerate(quotas.users)} if quotas else {}
+    maker = JobMaker(plan, free, quotas)
+    jobs: list[Job] = []
+    impossible: dict[int, Reason] = {}
+    for index, reservation in enumerate(problem.reservations):
+        job = maker.job(index, reservation, users.get(reservation.user))
+        if isinstance(job, Reason):
+            impossible[index] = job
+        else:
+            jobs.append(job)
+    now = -FOREVER if plan.now is None else plan.now
+    instance = Instance(tuple(plan.capacity), 0, plan.step, now, free, quotas, tuple(jobs))
+    return _with_widest_stride(with_occurrences(instance)), impossible
+
+
+def _quotas(problem: Problem) -> Quotas | None:
+    """The policy's limits, unless the capacity implies them."""
+    plan, policy = problem.plan, problem.plan.policy
+    if not policy.has_quotas:
+        return None
+    users = tuple(dict.fromkeys(reservation.user for reservation in problem.reservations))
+    boxes: dict[str | None, list[Box]] = defaultdict(list)
+    for load in problem.fixed:
+        boxes[load.user] += [Box(part.start, part.end, vector(plan, part.resource)) for part in load.allocation]
+    fixed = tuple(Skyline.of(boxes[user], len(plan.capacity)) for user in users)
+
+    largest = [max(amounts) for amounts in zip(*(box.amounts for box in capacity_boxes(plan)), strict=True)]
+    peak = [percent_of(amount, policy.instantaneous_max) for amount in plan.capacity.values()]
+    peak = list(map(min, peak, largest))
+    mean = [percent_of(amount, policy.average_max) for amount in plan.capacity.values()]
+    # Fixed load and load in the past escape the instantaneous limits, yet count toward the average.
+    has_past = plan.now is not None and any(r.placement or r.period for r in problem.reservations)
+    average_binds = has_past or any(boxes[user] for user in users) or any(map(int.__lt__, mean, peak))
+    if not average_binds:
+        return None if peak == largest else Quotas(tuple(peak), None, policy.window, users, fixed)
+    highest = max(*mean, *largest) + max((max(level) for skyline in fixed for level in skyline.levels), default=0)
+    if highest * policy.window > MAX_TOTAL:
+        raise InputError(
+            f"plan.policy.window: {policy.window} ms times an amount of {highest} is over the limit of {MAX_TOTAL}; "
+            "state the resources in larger units"
+        )
+    return Quotas(tuple(peak), tuple(amount * policy.window for amount in mean), policy.window, users, fixed)
+
+
+def _with_widest_stride(instance: Instance) -> Instance:
+    """Widen the grid to the greatest common divisor of every time in the instance.
+
+    Moving each gang back to that grid keeps a plan valid: the load in each stride becomes what it was at the stride's
+    last instant. That argument fails for averages, and for promises that lie between the strides.
+    """
+    quotas = instance.quotas
+    if not instance.jobs or (quotas and quotas.budget):
+        return instance
+    origin = instance.round_up(instance.jobs[0].release)
+    skylines = (instance.free, *(quotas.fixed if quotas else ()))
+    stride = gcd(*(time - origin for skyline in skylines for time in skyline.times[1:]))
+    if instance.now > -FOREVER and any(job.period for job in instance.jobs):
+        stride = gcd(stride, instance.now - origin)
+    for job in instance.jobs:
+        instants = [job.release, job.deadline, *(gang.start for gang in job.home or ())]
+        instants += [time for box in job.started_boxes for time in (box.start, box.end)]
+        instants += [start for task in job.tasks for start in task.promised_starts]
+        stride = gcd(stride, job.period, *(time - origin for time in instants), *(task.duration for task in job.tasks))
+        if stride <= instance.stride:
+            return instance
+    return instance if stride % instance.stride else replace(instance, origin=origin, stride=stride)

@@ -1,0 +1,57 @@
+"""What an engine is asked to maximise, and what it must keep meanwhile."""
+
+from dataclasses import dataclass
+
+from optplan.core.problem import Schedule
+from optplan.grid.instance import Instance
+
+
+@dataclass(frozen=True, slots=True)
+class Score:
+    """A sum over accepted jobs: `at_home` for one placed exactly at its home, else `away`, which is never more.
+
+    Both are indexed like the problem's reservations (`Job.index`).
+    """
+
+    at_home: tuple[int, ...]
+    away: tuple[int, ...]
+
+    @classmethod
+    def flat(cls, weights: list[int]) -> "Score":
+        """A score that does not care where a job is placed."""
+        return cls(tuple(weights), tuple(weights))
+
+    def of(self, instance: Instance, schedule: Schedule) -> int:
+        """The score of a schedule whose placements are sorted and merged."""
+        return sum(
+            (self.at_home if schedule[job.index] == job.home else self.away)[job.index]
+            for job in instance.jobs
+            if job.index in schedule
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Floor:
+    """A score that must reach `least`."""
+
+    score: Score
+    least: int
+
+
+@dataclass(frozen=True, slots=True)
+class Goal:
+    """Maximise `score` among the plans that accept the `required` jobs (by `Job.index`) and reach every floor."""
+
+    score: Score
+    required: frozenset[int] = frozenset()
+    floors: tuple[Floor, ...] = ()
+
+    def admits(self, instance: Instance, schedule: Schedule) -> bool:
+        return self.required <= schedule.keys() and all(
+            floor.score.of(instance, schedule) >= floor.least for floor in self.floors
+        )
+
+    def ceiling(self, instance: Instance) -> int:
+        """The bound that ignores capacity: every job gets its best."""
+        best = ((job.index, (self.score.at_home if job.home else self.score.away)[job.index]) for job in instance.jobs)
+        return sum(weight for index, weight in best if weight > 0 or index in self.required)
