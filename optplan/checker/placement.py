@@ -1,0 +1,134 @@
+"""The rules that concern one reservation alone."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import pairwise
+
+from optplan.checker.holding import Holding
+from optplan.checker.violation import Violation
+from optplan.core.problem import Interpreter, Placement, Plan, Reservation
+
+
+def unreadable(plan: Plan, reservation: Reservation, gangs: Placement) -> Violation | None:
+    """The fault that leaves the reservation's load undefined, so that no other rule can be applied to it."""
+    if not gangs:
+        return _broken("gangs", reservation, "it is accepted without any gang")
+    for gang in gangs:
+        if not (type(gang.stage) is type(gang.start) is type(gang.count) is int and gang.count > 0):
+            return _broken("gangs", reservation, f"{gang} must hold whole numbers, and a count of 1 or more")
+        if not 0 <= gang.stage < len(reservation.stages):
+            message = f"a gang is of stage {gang.stage}, and its stages are 0 to {len(reservation.stages) - 1}"
+            return _broken("gangs", reservation, message, gang.start)
+    period = reservation.period
+    if period and plan.max_period % period:
+        return _broken("period", reservation, f"its period of {period} ms does not divide {plan.max_period} ms")
+    if period and period < reservation.deadline - reservation.arrival:
+        return _broken("period", reservation, f"its period of {period} ms is shorter than its window")
+    return None
+
+
+def placement_violations(
+    plan: Plan, reservation: Reservation, gangs: Placement, held: list[Holding]
+) -> list[Violation]:
+    containers: dict[int, int] = {}
+    for _, _, stage, number, _ in held:
+        containers[stage] = containers.get(stage, 0) + number
+    violations = [*_stages_are_whole(reservation, containers), *_within_window(reservation, held)]
+    if plan.maximum_allocation:
+        violations += _within_maximum_allocation(plan, reservation, containers)
+    if len(held) > 1 and reservation.interpreter.ordered:
+        violations += _in_order(reservation, held)
+        if reservation.interpreter is Interpreter.ORDER_NO_GAP:
+            violations += _never_idle(reservation, held)
+    if plan.now is not None:
+        violations += _past_is_unchanged(plan.now, reservation, gangs)
+    if reservation.pinned and is_moved(reservation, gangs):
+        violations.append(_broken("pinned", reservation, "it is pinned, and its gangs differ from its placement"))
+    return violations
+
+
+def is_moved(reservation: Reservation, gangs: Placement) -> bool:
+    return _by_start(gangs) != _by_start(reservation.placement)
+
+
+def _broken(
+    rule: str, reservation: Reservation, message: str, time: int | None = None, resource: str | None = None
+) -> Violation:
+    return Violation(rule, message, (reservation.id,), resource, time)
+
+
+def _stages_are_whole(reservation: Reservation, containers: dict[int, int]) -> Iterator[Violation]:
+    """One stage for R_ANY and every stage otherwise, each with exactly its containers."""
+    wanted = 1 if reservation.interpreter is Interpreter.ANY else len(reservation.stages)
+    if len(containers) != wanted:
+        message = f"{reservation.interpreter} places {wanted} of its stages, and the plan places {len(containers)}"
+        yield _broken("stages", reservation, message)
+    for stage, placed in containers.items():
+        if placed != reservation.stages[stage].containers:
+            message = (
+                f"stage {stage} has {reservation.stages[stage].containers} containers, and its gangs hold {placed}"
+            )
+            yield _broken("containers", reservation, message)
+
+
+def _within_window(reservation: Reservation, held: list[Holding]) -> Iterator[Violation]:
+    """arrival <= start and end <= deadline."""
+    for start, end, stage, _, _ in held:
+        if start < reservation.arrival or end > reservation.deadline:
+            window = f"[{reservation.arrival}, {reservation.deadline})"
+            yield _broken("window", reservation, f"stage {stage} runs in [{start}, {end}), outside {window}", start)
+            return
+
+
+def _within_maximum_allocation(plan: Plan, reservation: Reservation, placed: dict[int, int]) -> Iterator[Violation]:
+    """capability <= maximum allocation; the `default` calculator sees memory alone."""
+    for resource, most in (plan.maximum_allocation or {}).items():
+        if plan.calculator == "dominant" or resource == "memory":
+            for stage in placed:
+                if (asked := reservation.stages[stage].capability.get(resource, 0)) > most:
+                    message = f"a container of stage {stage} has {asked} of {resource!r}, and the maximum is {most}"
+                    yield _broken("maximum_allocation", reservation, message, resource=resource)
+
+
+def _in_order(reservation: Reservation, held: list[Holding]) -> Iterator[Violation]:
+    """A stage's last end <= the next stage's first start."""
+    by_stage = sorted([(stage, start, end) for start, end, stage, _, _ in held])
+    for (stage, _, end), (following, start, _) in pairwise(by_stage):
+        if stage != following and start < end:
+            message = f"stage {following} starts at {start}, before stage {stage} ends at {end}"
+            yield _broken("order", reservation, message, start)
+
+
+def _never_idle(reservation: Reservation, held: list[Holding]) -> Iterator[Violation]:
+    """Each gang but the first starts no later than some earlier gang ends."""
+    intervals = sorted([holding[:2] for holding in held])
+    busy_until = intervals[0][0]
+    for start, end in intervals:
+        if start > busy_until:
+            yield _broken("no_gap", reservation, f"it is idle in [{busy_until}, {start})", busy_until)
+        busy_until = max(busy_until, end)
+
+
+def _past_is_unchanged(now: int, reservation: Reservation, gangs: Placement) -> Iterator[Violation]:
+    """The gangs that start before now are exactly the placement's."""
+    if reservation.period and now > reservation.arrival:
+        # The placement is that of the first occurrence, so bring now back by whole periods.
+        now -= (now - reservation.arrival) // reservation.period * reservation.period
+        if now >= reservation.deadline:
+            return
+    planned = tuple(gang for gang in gangs if gang.start < now)
+    promised = tuple(gang for gang in reservation.placement if gang.start < now)
+    if planned == promised:
+        return
+    found, expected = _by_start(planned), _by_start(promised)
+    if changed := (found - expected) + (expected - found):
+        start, stage = first = min(changed)
+        message = f"stage {stage} starts {found[first]} gangs at {start}, which is past; {expected[first]} started then"
+        yield _broken("past", reservation, message, start)
+
+
+def _by_start(gangs: Placement) -> Counter[tuple[int, int]]:
+    counts: Counter[tuple[int, int]] = Counter()
+    for gang in gangs:
+        counts[gang.start, gang.stage] += gang.count
+    return counts

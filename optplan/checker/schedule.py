@@ -1,0 +1,26 @@
+"""All the rules for a schedule."""
+
+from optplan.checker.holding import Holding, hold
+from optplan.checker.limits import limit_violations
+from optplan.checker.placement import placement_violations, unreadable
+from optplan.checker.violation import Violation
+from optplan.core.problem import Problem, Schedule
+
+
+def check_schedule(problem: Problem, schedule: Schedule) -> list[Violation]:
+    """The rules that the schedule breaks; none for a valid plan. Each limit is reported at one instant only."""
+    plan = problem.plan
+    violations: list[Violation] = []
+    holdings: list[Holding] = []
+    for index, reservation in enumerate(problem.reservations):
+        gangs = schedule.get(index)
+        if gangs is None:
+            if reservation.mandatory:
+                violations.append(Violation("required", "it must be accepted, and is rejected", (reservation.id,)))
+        elif violation := unreadable(plan, reservation, gangs):
+            violations.append(violation)
+        else:
+            held = hold(reservation, gangs, plan.step)
+            violations += placement_violations(plan, reservation, gangs, held)
+            holdings += held
+    return [*violations, *limit_violations(problem, holdings)]
