@@ -1,0 +1,1 @@
+"""Seeded generators of overloaded clusters. Nothing here imports an engine."""
