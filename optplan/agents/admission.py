@@ -1,0 +1,91 @@
+"""A problem's reservations put to one agent, in file order."""
+
+from collections.abc import Iterator
+
+from optplan.agents.aligned import allocate_aligned
+from optplan.agents.availability import availability
+from optplan.agents.greedy import allocate_greedy
+from optplan.agents.guard import check_limits
+from optplan.agents.intervals import by_demand, unconstrained
+from optplan.agents.plan import PlanState
+from optplan.agents.planner import Planner
+from optplan.agents.policy import apply_policy
+from optplan.agents.refusal import RefusalError
+from optplan.agents.request import Request, request_for
+from optplan.core.errors import InputError
+from optplan.core.problem import Placement, Problem, Reservation
+from optplan.core.result import Reason
+from optplan.core.skyline import Skyline, gang_box
+from optplan.grid.shapes import is_valid_placement, local_now, merged
+
+AGENTS = ("aligned-early", "aligned-late", "greedy-early", "greedy-late")
+DEFAULT_AGENT = "aligned-early"
+
+_GREEDY = Planner(unconstrained, allocate_greedy)
+_PLANNERS = {"aligned": (Planner(by_demand, allocate_aligned), _GREEDY), "greedy": (_GREEDY,)}
+
+
+def admit(problem: Problem, agent: str, *, snap: bool = False) -> Iterator[tuple[int, Placement | Reason]]:
+    """Each reservation's position and verdict, once, as it is decided. Placements that are kept come first.
+
+    The placements yielded so far always make a valid plan, but for required reservations that are not among them.
+    With `snap`, windows and `now` shrink to the grid, and every gang that the agent places starts on it.
+    """
+    if agent not in AGENTS:
+        raise InputError(f"unknown agent {agent!r}; choose from {', '.join(AGENTS)}")
+    family, direction = agent.split("-")
+    state = PlanState(problem.plan, problem.fixed)
+    undecided = []
+    for position, reservation in enumerate(problem.reservations):
+        verdict = _keep(state, reservation) if reservation.placement or reservation.pinned else None
+        if verdict is None:
+            undecided.append((position, reservation))
+        else:
+            yield position, verdict
+    for position, reservation in undecided:
+        try:
+            request = request_for(state, reservation, early=direction == "early", snap=snap)
+            verdict = _place(state, request, _PLANNERS[family])
+        except RefusalError as refusal:
+            verdict = refusal.reason
+        yield position, verdict
+
+
+def _keep(state: PlanState, reservation: Reservation) -> Placement | Reason | None:
+    """The promised placement if it is still valid; if not, None where it may be placed afresh."""
+    promised = merged(reservation.placement)
+    code, fault = "invalid_request", "it breaks the reservation's own definition"
+    if is_valid_placement(state.plan, reservation, promised):
+        try:
+            state.add(reservation, _checked_skyline(state, reservation, promised))
+        except RefusalError as refusal:
+            code, fault = refusal.reason.code, refusal.reason.message
+        else:
+            return promised
+    now = local_now(state.plan, reservation)
+    if reservation.pinned or any(gang.start < now for gang in promised):
+        bond = "is pinned" if reservation.pinned else "has started"
+        return Reason(code, f"it {bond}, and its placement cannot be kept: {fault}")
+    return None
+
+
+def _place(state: PlanState, request: Request, planners: tuple[Planner, ...]) -> Placement | Reason:
+    """The placement of the first planner that gets one admitted."""
+    room = availability(state, request)
+    reason = Reason("refused", "the agent found no placement beside the load that it had admitted")
+    for planner in planners:
+        try:
+            if placement := planner.place(state, request, room):
+                skyline = _checked_skyline(state, request.reservation, placement)
+                apply_policy(state, request, skyline, room)
+                state.add(request.reservation, skyline)
+                return placement
+        except RefusalError as refusal:
+            reason = refusal.reason
+    return reason
+
+
+def _checked_skyline(state: PlanState, reservation: Reservation, placement: Placement) -> Skyline:
+    skyline = state.skyline(gang_box(state.plan, reservation, gang) for gang in placement)
+    check_limits(state, reservation, skyline)
+    return skyline

@@ -1,0 +1,122 @@
+"""YARN's low-cost aligned allocator: gangs go, a batch at a time, on the least loaded of equal tiles."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from heapq import heapify, heappop, heappush
+from operator import sub
+
+from optplan.agents.refusal import RefusalError, limit_work
+from optplan.agents.steps import lowest, minus, view
+from optplan.agents.task import TOO_MANY_GANGS, WORK_PER_GROUP, StageTask
+
+_SMOOTHNESS = 10
+
+
+class _Tile:
+    """The room and the load on one tile. Tiles within one run of both are alike, and share this."""
+
+    __slots__ = ("_columns", "_lengths", "_rooms", "_task", "safe")
+
+    def __init__(self, task: StageTask, start: int) -> None:
+        self._task, end = task, start + task.duration
+        times = task.room.times
+        self._rooms = task.room.levels[bisect_right(times, start) - 1 : bisect_left(times, end)]
+        least = lowest(self._rooms)
+        # How many gangs really fit, whatever the calculator believes.
+        self.safe = 0
+        if min(least) >= 0:
+            shapes = zip(least, task.demand, strict=True)
+            self.safe = min([room // amount for room, amount in shapes if amount], default=task.gangs)
+
+        times = task.load.times
+        first, last = bisect_right(times, start), bisect_left(times, end)
+        edges = (start, *times[first:last], end)
+        self._lengths = list(map(sub, edges[1:], edges))
+        loads = list(zip(*task.load.levels[first - 1 : last], strict=True))
+        self._columns = [
+            (share, loads[resource], task.demand[resource]) for resource, share in task.calculator.shares.items()
+        ]
+
+    def cost(self, gangs: int) -> float:
+        """The load's share of the capacity, summed over time. Ties are exact, so the order of rounding is YARN's."""
+        shares = [map(share, map((gangs * amount).__add__, loads)) for share, loads, amount in self._columns]
+        total, step = 0.0, self._task.step
+        for share, length in zip(map(max, *shares) if len(shares) > 1 else shares[0], self._lengths, strict=False):
+            total += share * length / step
+        return total
+
+    def takes(self, wanted: int, gangs: int) -> int:
+        """How many of `wanted` more gangs the calculator believes to fit beside `gangs`."""
+        calculator, demand = self._task.calculator, self._task.demand
+        gang_size = calculator.size(demand)
+        if wanted == 1 and gangs < self.safe and gang_size:
+            return 1
+        held = tuple([gangs * amount for amount in demand])
+        least = min([calculator.size(minus(room, held)) for room in self._rooms])
+        return min(wanted, calculator.gangs_fit(least, gang_size))
+
+    def __len__(self) -> int:
+        return len(self._lengths)
+
+
+def allocate_aligned(task: StageTask) -> dict[int, int] | None:
+    """Raises, as YARN does, on finding that the calculator has let it take more of some resource than there is."""
+    tiles = (task.end - task.start) // task.duration
+    if tiles <= 0:
+        return None
+    first = task.start if task.early else task.end - tiles * task.duration
+    last = first + tiles * task.duration
+    watched = max(first, task.held_from), min(last + 1, task.end)
+    if watched[0] < watched[1] and min(lowest(view(task.room, *watched).levels)) < 0:
+        raise _overdrawn()
+
+    # An entry stands for `alike` tiles in a row. Its key is the first one's start, negated for the late search.
+    sign = 1 if task.early else -1
+    queue = []
+    for start, alike in _rows(task, first, last):
+        tile = _Tile(task, start)
+        key = start if task.early else -(start + (alike - 1) * task.duration)
+        if tile.takes(1, 0):
+            queue.append((tile.cost(0), key, alike, tile))
+    heapify(queue)
+
+    batch = max(1, task.gangs // tiles // _SMOOTHNESS)
+    starts: dict[int, int] = {}
+    left, work = task.gangs, 0
+    while left and queue:
+        limit_work(work, TOO_MANY_GANGS)
+        cost, key, alike, tile = heappop(queue)
+        if alike > 1:
+            heappush(queue, (cost, key + task.duration, alike - 1, tile))
+        start = sign * key
+        held = starts.get(start, 0)
+        count = tile.takes(min(batch, left), held)
+        if not count:
+            continue
+        starts[start], left = held + count, left - count
+        if held + count > tile.safe or (not held and _ends_overdrawn(task, start)):
+            raise _overdrawn()
+        if left:
+            heappush(queue, (tile.cost(held + count) if queue else cost, key, 1, tile))
+        work += WORK_PER_GROUP + len(tile)
+    return None if left else starts
+
+
+def _rows(task: StageTask, first: int, last: int) -> Iterator[tuple[int, int]]:
+    """The tiles of `[first, last)` as rows of like ones: the start and the number in each."""
+    edges = sorted({*view(task.room, first, last).times, *view(task.load, first, last).times, last})
+    start = first
+    while start < last:
+        alike = max(1, (edges[bisect_right(edges, start)] - start) // task.duration)
+        yield start, alike
+        start += alike * task.duration
+
+
+def _ends_overdrawn(task: StageTask, start: int) -> bool:
+    """YARN also looks at the instant at which the tile ends."""
+    end = start + task.duration
+    return end < task.end and min(task.room.at(end)) < 0
+
+
+def _overdrawn() -> RefusalError:
+    return RefusalError("refused", "the agent chose a time at which one of the resources is short")

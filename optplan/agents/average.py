@@ -1,0 +1,112 @@
+"""YARN's estimate of a user's mean use. It is too high more often than not, and it can overflow."""
+
+from bisect import bisect_right
+from math import floor
+
+from optplan.agents.integral import Integral
+from optplan.agents.load import Load
+from optplan.agents.plan import PlanState
+from optplan.agents.refusal import MOST_WORK
+from optplan.agents.request import Request
+from optplan.agents.steps import combine, cut, plus, shifted, view
+from optplan.core.skyline import FOREVER, Skyline
+
+_LONG_MAX = 2**63 - 1
+# With more changes of periodic load than this in reach, the true mean alone decides.
+_MOST_CHANGES = MOST_WORK // 10
+
+# A skyline as YARN clips it: its first breakpoint, before which it is zero, and itself.
+_Clipped = tuple[int, Skyline]
+
+
+def breaks_yarn_average(state: PlanState, request: Request, skyline: Skyline) -> bool:
+    reservation, window = request.reservation, state.plan.policy.window
+    start, end = request.start + request.shift - window, request.end + request.shift + window
+    user, period = state.users[reservation.user], reservation.period
+    new = Load(state.skyline(()))
+    new.add(skyline, period)
+    if (user.density + new.density) * (end - start) > _MOST_CHANGES:
+        return False
+
+    held = _clipped(user, state.plan.max_period, start, end)
+    since, total = _sum([*held, *_clipped(new, period, start, end)] or [(start, skyline)])
+    overflows = bool(held) or (0 < period <= start and sum(map(any, skyline.levels)) > 1)
+    times = (since, *view(total, since, FOREVER).times[1:])
+    levels = total.levels[-len(times) :]
+    return any(
+        _Estimate(times, column, window, overflows).exceeds(limit, max(start, since - window), end)
+        for column, limit in zip(zip(*levels, strict=True), state.mean_quota.rounded, strict=True)
+    )
+
+
+def _sum(parts: list[_Clipped]) -> _Clipped:
+    since, total = parts[0]
+    for first, skyline in parts[1:]:
+        since, total = min(since, first), combine(plus, total, skyline)
+    return since, total
+
+
+def _clipped(load: Load, period: int, start: int, end: int) -> list[_Clipped]:
+    """The load from its last breakpoint up to `start`, holding for ever what it has at `end`. Empty if it has none."""
+    parts = []
+    times = load.once.times
+    if len(times) > 1 and times[1] <= end:
+        since = times[max(1, bisect_right(times, start) - 1)]
+        parts.append((since, cut(view(load.once, since, end + 1), since)))
+    if load.patterns:
+        origin = start - start % period if start >= 0 else start  # YARN takes a negative time for phase 0
+        phase = start - origin
+        # Every pattern that changes at all does so within one of its periods.
+        before = load.periodic_over(max(0, phase - _look_back(load)), phase + 1).times[-1]
+        since = origin + max(0, before)
+        parts.append((since, cut(shifted(load.periodic_over(phase, end + 1 - origin), origin), since)))
+    if len(parts) < 2:
+        return parts
+    since, total = _sum(parts)
+    return [(max(since, start), cut(total, start, end))]
+
+
+def _look_back(load: Load) -> int:
+    return min((period for period, pattern in load.patterns.items() if len(pattern.times) > 1), default=0)
+
+
+def _wrapped(number: int, bits: int) -> int:
+    half = 1 << bits - 1
+    return (number + half) % (2 * half) - half
+
+
+class _Estimate:
+    """One resource's use. Both ends of a window fall back to a checkpoint: a breakpoint, or whole windows after one."""
+
+    def __init__(self, times: tuple[int, ...], amounts: tuple[int, ...], window: int, overflows: bool) -> None:
+        self._times, self._window = times, window
+        self._integral = Integral(times, amounts)
+        # YARN integrates up to the end of time, and that point wraps round to stand before all the others.
+        self._before_all = 0
+        if overflows and amounts[-1]:
+            self._before_all = _wrapped(self._mean(_wrapped(self._integral.until(_LONG_MAX), 64)), 32)
+
+    def exceeds(self, limit: int, start: int, end: int) -> bool:
+        """Whether the estimate is over `limit` at any instant of `[start, end]`."""
+        times, window = self._times, self._window
+        if self._mean(self._integral.until(times[-1])) - min(0, self._before_all) <= limit:
+            return False
+        # Between a run's second checkpoint and its last, the estimate does not change.
+        instants = {start, *times, *(time + window for time in times)}
+        instants.update(self._checkpoint(time - 1) + window for time in times[1:])
+        return any(
+            self._reading(instant, 0) - self._reading(instant - window, self._before_all) > limit
+            for instant in instants
+            if start <= instant <= end
+        )
+
+    def _checkpoint(self, instant: int) -> int:
+        run = bisect_right(self._times, instant)
+        begin = self._times[run - 1]
+        return begin if run == len(self._times) else instant - (instant - begin) % self._window
+
+    def _reading(self, instant: int, before_all: int) -> int:
+        return before_all if instant < self._times[0] else self._mean(self._integral.until(self._checkpoint(instant)))
+
+    def _mean(self, area: int) -> int:
+        return floor(float(area) / self._window + 0.5)

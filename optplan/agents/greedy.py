@@ -1,0 +1,40 @@
+"""YARN's greedy allocator: as many gangs as seem to fit, as early or as late as possible."""
+
+from bisect import bisect_left, bisect_right
+
+from optplan.agents.refusal import limit_work
+from optplan.agents.steps import view
+from optplan.agents.task import TOO_MANY_GANGS, WORK_PER_GROUP, StageTask
+
+
+def allocate_greedy(task: StageTask) -> dict[int, int] | None:
+    """As in YARN, the stage's own gangs are not taken off the room, so they may overlap more than it allows."""
+    room, calculator, duration = view(task.room, task.start, task.end), task.calculator, task.duration
+    gang_size = calculator.size(task.demand)
+    # The late search is the early one in mirrored time.
+    edges, levels = [task.start, *room.times[1:], task.end], room.levels
+    if not task.early:
+        edges, levels = [-edge for edge in reversed(edges)], levels[::-1]
+    # YARN's late search also minds the run that only touches the candidate.
+    runs_until = bisect_left if task.early else bisect_right
+
+    starts: dict[int, int] = {}
+    position, left, work = edges[0], task.gangs, 0
+    while left and position + duration <= edges[-1]:
+        first = bisect_right(edges, position) - 1
+        count, bottleneck = left, first
+        for run in range(first, min(runs_until(edges, position + duration), len(levels))):
+            fit = min(left, calculator.gangs_fit(calculator.size(levels[run]), gang_size))
+            if fit <= count:
+                count, bottleneck = fit, run
+                if not count:
+                    break
+        following = edges[bottleneck + 1]
+        if count:
+            starts[position if task.early else -position - duration] = count
+            left -= count
+            following = min(following, position + duration)
+            work += WORK_PER_GROUP + run - first
+            limit_work(work if left else 0, TOO_MANY_GANGS)
+        position = following + -following % task.grain
+    return None if left else starts

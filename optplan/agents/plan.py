@@ -1,0 +1,64 @@
+"""YARN's plan: the load that has been admitted so far, in all and by user."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from optplan.agents.calculators import calculator_for, single
+from optplan.agents.load import Load
+from optplan.agents.steps import highest, minus
+from optplan.core.problem import FixedLoad, Plan, Reservation, percent_of
+from optplan.core.skyline import Box, Skyline, Vector, capacity_boxes, vector
+
+
+@dataclass(frozen=True, slots=True)
+class Quota:
+    """A limit for each user: `exact` by the rules, and `rounded` as YARN works it out in single precision."""
+
+    exact: Vector
+    rounded: Vector
+
+    @classmethod
+    def of(cls, plan: Plan, percent: float) -> "Quota":
+        fraction = single(single(percent) / 100)
+        amounts = plan.capacity.values()
+        return cls(
+            tuple(percent_of(most, percent) for most in amounts), tuple(int(most * fraction) for most in amounts)
+        )
+
+
+class PlanState:
+    """`capacity` is the most there ever is of each resource; while some is missing, it counts as `load`.
+
+    Load by user is kept only under a policy that reads it.
+    """
+
+    def __init__(self, plan: Plan, fixed: Iterable[FixedLoad]) -> None:
+        self.plan = plan
+        stretches = [box for box in capacity_boxes(plan) if box.start < box.end]
+        self.capacity = highest(box.amounts for box in stretches)
+        self.calculator = calculator_for(plan, self.capacity)
+        self.peak_quota = Quota.of(plan, plan.policy.instantaneous_max)
+        self.mean_quota = Quota.of(plan, plan.policy.average_max)
+
+        taken = [Box(start, end, minus(self.capacity, amounts)) for start, end, amounts in stretches]
+        held: defaultdict[str | None, list[Box]] = defaultdict(list)
+        for load in fixed:
+            boxes = [Box(part.start, part.end, vector(plan, part.resource)) for part in load.allocation]
+            taken += boxes
+            held[load.user] += boxes
+        self.load = Load(self.skyline(taken))
+        self.users: defaultdict[str | None, Load] = defaultdict(lambda: Load(self.skyline(())))
+        if plan.policy.has_quotas:
+            self.users.update((user, Load(self.skyline(boxes))) for user, boxes in held.items())
+
+    def skyline(self, boxes: Iterable[Box]) -> Skyline:
+        return Skyline.of(boxes, len(self.capacity))
+
+    def loads_seen_by(self, user: str | None) -> list[Load]:
+        return [self.load, self.users[user]] if self.plan.policy.has_quotas else [self.load]
+
+    def add(self, reservation: Reservation, skyline: Skyline) -> None:
+        """Take the load in, with no check."""
+        for load in self.loads_seen_by(reservation.user):
+            load.add(skyline, reservation.period)

@@ -1,0 +1,86 @@
+"""YARN's iterative planner: one stage after another, never going back."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+from optplan.agents.availability import priced_load
+from optplan.agents.intervals import IntervalRule
+from optplan.agents.plan import PlanState
+from optplan.agents.refusal import RefusalError
+from optplan.agents.request import Request
+from optplan.agents.steps import Span, combine, minus, plus
+from optplan.agents.task import Allocator, StageTask
+from optplan.core.problem import Gang, Interpreter, Placement, Stage
+from optplan.core.skyline import FOREVER, Skyline, gang_box, vector
+from optplan.grid.shapes import merged, stage_fault
+
+
+@dataclass(frozen=True, slots=True)
+class Planner:
+    interval: IntervalRule
+    allocate: Allocator
+
+    def place(self, state: PlanState, request: Request, room: Skyline) -> Placement | None:
+        """A placement that seems to fit in `room`. The policy has yet to see it."""
+        plan, reservation, early = state.plan, request.reservation, request.early
+        interpreter = reservation.interpreter
+        numbers = range(len(reservation.stages))[:: 1 if early else -1]
+        stages = [reservation.stages[number] for number in numbers]
+        load, window = priced_load(state, request), (request.start, request.end)
+        placed: list[Gang] = []
+        held_from = FOREVER
+        for turn, (number, stage) in enumerate(zip(numbers, stages, strict=True)):
+            if not _is_option(state, number, stage):
+                continue
+            start, end = self.interval(state, window, stages[turn:], early) if interpreter.ordered else window
+            duration = plan.round_up(stage.duration)
+            task = StageTask(
+                gangs=stage.containers // stage.concurrency,
+                demand=vector(plan, stage.capability, stage.concurrency),
+                duration=duration,
+                start=start,
+                end=end,
+                early=early,
+                step=plan.step,
+                grain=request.grain,
+                calculator=state.calculator,
+                room=room,
+                load=load,
+                held_from=held_from,
+            )
+            starts = self.allocate(task)
+            if starts is None and interpreter == Interpreter.ANY:
+                continue
+            if starts is None:
+                return None
+            if interpreter == Interpreter.ORDER_NO_GAP and not _is_unbroken(task, sorted(starts), window, bool(placed)):
+                return None
+            gangs = [Gang(number, start, count) for start, count in starts.items()]
+            placed += gangs
+            if interpreter == Interpreter.ANY or turn == len(stages) - 1:
+                return merged(placed)
+            held_from = min(held_from, *starts)
+            if interpreter.ordered:
+                window = (max(starts) + duration, request.end) if early else (request.start, min(starts))
+            else:
+                held = state.skyline(gang_box(plan, reservation, gang) for gang in gangs)
+                room, load = combine(minus, room, held), combine(plus, load, held)
+        return None
+
+
+def _is_option(state: PlanState, number: int, stage: Stage) -> bool:
+    """Whether the stage may be placed. A fault that YARN notices ends the attempt, even among alternatives."""
+    plan, rank = state.plan, state.calculator.rank
+    fault = stage_fault(plan, stage)
+    if fault:
+        most = stage.capability | (plan.maximum_allocation or {})
+        if stage.containers % stage.concurrency or rank(vector(plan, stage.capability)) > rank(vector(plan, most)):
+            raise RefusalError("invalid_request", f"stage {number}: {fault}")
+    return not fault
+
+
+def _is_unbroken(task: StageTask, starts: list[int], window: Span, follows: bool) -> bool:
+    """YARN's test for no gap: something is held, end to end, from where the stage before left off."""
+    touches = starts[0] == window[0] if task.early else starts[-1] + task.duration == window[1]
+    end_to_end = all(later - start == task.duration for start, later in pairwise(starts))
+    return any(task.demand) and end_to_end and (touches or not follows)
