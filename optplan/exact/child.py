@@ -1,0 +1,56 @@
+"""The child's end of the pipes: requests come in, findings go out."""
+
+import os
+import pickle
+import shutil
+import time
+from dataclasses import replace
+from importlib import import_module
+from queue import SimpleQueue
+from threading import Lock, Thread
+from typing import IO
+
+from optplan.exact.request import Finding, Request
+from optplan.exact.worker import kill_group
+
+
+def serve(backend: str, folder: str) -> None:
+    """Solve requests until the parent closes the pipe or dies. An error ends the process, and the parent reports it."""
+    orders, findings = _take_pipes()
+    waiting: SimpleQueue[tuple[Request, float]] = SimpleQueue()
+    lock = Lock()  # solvers call back from several threads
+
+    def report(finding: Finding | None) -> None:
+        with lock:
+            pickle.dump(finding, findings)
+            findings.flush()
+
+    import_module(f"optplan.exact.{backend}")
+    from optplan.exact.engine import solve
+
+    Thread(target=_read_orders, args=(orders, waiting, folder), daemon=True).start()
+    while True:
+        request, sent = waiting.get()
+        if request.seconds is not None:
+            request = replace(request, seconds=request.seconds - max(time.time() - sent, 0))
+        solve(request, report)
+        report(None)
+
+
+def _take_pipes() -> tuple[IO[bytes], IO[bytes]]:
+    """Move the pipes off standard input and output, where a solver might read or print."""
+    pipes = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    os.dup2(nowhere, 0)
+    os.dup2(nowhere, 1)
+    return pipes
+
+
+def _read_orders(orders: IO[bytes], waiting: SimpleQueue[tuple[Request, float]], folder: str) -> None:
+    """Always reading, so that the parent's death is noticed in the middle of a solve too."""
+    try:
+        while True:
+            waiting.put(pickle.load(orders))
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+        kill_group(os.getpid())

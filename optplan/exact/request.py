@@ -1,0 +1,53 @@
+"""What an exact solver is asked, and what it answers."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from optplan.core.errors import InputError
+from optplan.core.problem import Schedule
+from optplan.grid.goal import Goal
+from optplan.grid.instance import Instance
+
+Backend = Literal["cpsat", "milp"]
+HIGHS = "HiGHS"
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """Maximise `goal` over `instance`."""
+
+    instance: Instance
+    goal: Goal
+    backend: Backend
+    start: Schedule | None = None  # a valid plan; if the goal admits it, only better ones are reported
+    seconds: float | None = None  # from the start of the run; a solver may overrun, so stop it when time is up
+    work: float | None = None  # a repeatable limit, in units of very roughly a second
+    workers: int = 1
+    seed: int = 0
+    solver: str | None = None  # for `milp`: PuLP's name of a solver; HiGHS by default
+    bound: int | None = None  # already proven, so a plan that reaches it ends the run
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """One piece of news from a solver."""
+
+    schedule: Schedule | None = None  # better than any before; sorted and merged, with the started gangs
+    bound: int | None = None  # no plan that the goal admits scores more
+    infeasible: bool = False  # the goal admits no plan
+    warning: str | None = None
+
+
+class OversizeError(Exception):
+    """The model, or a number in it, is too large to solve. The message tells the user what to do."""
+
+
+def check_solver(name: str) -> str:
+    """PuLP's spelling of the solver's name. Raises InputError unless PuLP finds that solver on this machine."""
+    import pulp  # type: ignore[import-untyped]
+
+    found: list[str] = pulp.listSolvers(onlyAvailable=True)
+    for known in found:
+        if known.casefold() == name.casefold():
+            return known
+    raise InputError(f"PuLP does not find the solver {name!r}; it finds {', '.join(found)}")

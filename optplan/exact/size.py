@@ -1,0 +1,61 @@
+"""Cheap estimates of a model's size, which choose the formulation and refuse what would not fit in memory."""
+
+from dataclasses import dataclass
+
+from optplan.exact.request import Backend, OversizeError
+from optplan.exact.starts import job_starts
+from optplan.grid.instance import Instance
+
+MAX_ENTRIES = 5_000_000
+_ENTRIES_PER_SPAN = 10
+_STARTS_PER_GANG = 12
+
+
+@dataclass(frozen=True, slots=True)
+class Census:
+    """Totals over the tasks of an instance."""
+
+    tasks: int
+    gangs: int
+    starts: int
+    time_indexed_entries: int
+    interval_entries: int | None  # None if the interval formulation cannot express the instance
+
+    @classmethod
+    def of(cls, instance: Instance) -> "Census":
+        quotas = instance.quotas
+        has_averages = bool(quotas and quotas.budget)
+        tasks = gangs = starts = entries = spans = off_grid = 0
+        for job in instance.jobs:
+            for choice in job_starts(instance, job) or ():
+                task, count = choice.task, len(choice)
+                limits = sum(map(bool, task.demand)) * len(job.shifts) * (2 if quotas else 1)
+                tasks, gangs, starts = tasks + 1, gangs + task.gangs, starts + count
+                entries += count * (2 * limits + (8 if job.interpreter.ordered else 2))
+                entries += count * limits * min(count, task.duration // instance.stride) * 2 * has_averages
+                spans += task.gangs * max(limits, 1)
+                off_grid += len(choice.off_grid)
+        return cls(tasks, gangs, starts, entries, None if has_averages or off_grid else spans * _ENTRIES_PER_SPAN)
+
+    def uses_intervals(self, backend: Backend) -> bool:
+        """Intervals suit few gangs on long windows, and are the last resort where counting would not fit."""
+        if backend != "cpsat" or self.interval_entries is None:
+            return False
+        too_large = self.time_indexed_entries > max(MAX_ENTRIES, self.interval_entries)
+        return too_large or self.starts > _STARTS_PER_GANG * self.gangs
+
+    def entries(self, backend: Backend) -> int:
+        return (self.uses_intervals(backend) and self.interval_entries) or self.time_indexed_entries
+
+
+def model_size(instance: Instance, backend: Backend = "cpsat") -> int:
+    """About how many coefficients the backend's model has. A run refuses more than `MAX_ENTRIES`."""
+    return Census.of(instance).entries(backend)
+
+
+def check_size(entries: int) -> None:
+    if entries > MAX_ENTRIES:
+        raise OversizeError(
+            f"the exact model would have about {entries:,} coefficients, and the limit is {MAX_ENTRIES:,}; "
+            "use a coarser step, or the engine 'auto'"
+        )

@@ -1,0 +1,77 @@
+"""The optimum of a tiny problem, by trying every placement. Only the checker says what is valid."""
+
+from collections import Counter
+from dataclasses import replace
+from itertools import combinations_with_replacement, product
+
+from optplan.checker import check_schedule
+from optplan.core.problem import Gang, Interpreter
+
+
+def brute_force(problem):
+    """The best `criteria` of any valid plan on the grid, or None if there is no valid plan."""
+    mandatory = {index for index, reservation in enumerate(problem.reservations) if reservation.mandatory}
+    return max((criteria(problem, plan) for plan in distinct_plans(problem) if mandatory <= plan.keys()), default=None)
+
+
+def criteria(problem, schedule):
+    """(promised value kept, new value accepted, minus the number of promises moved)."""
+    accepted = [(problem.reservations[index], gangs) for index, gangs in schedule.items()]
+    return (
+        sum(reservation.value for reservation, _ in accepted if reservation.placement),
+        sum(reservation.value for reservation, _ in accepted if not reservation.placement),
+        -sum(_is_moved(reservation, gangs) for reservation, gangs in accepted),
+    )
+
+
+def distinct_plans(problem):
+    """One valid schedule for each possible choice of who is accepted and who is moved. Anyone may be rejected."""
+    found = [([], {})]  # the placements that each accepted reservation may choose from, and one way to choose
+    for index, reservation in enumerate(problem.reservations):
+        alone = [gangs for gangs in _placements(problem.plan, reservation) if _is_valid(problem, {index: gangs})]
+        kinds = [[gangs for gangs in alone if _is_moved(reservation, gangs) == moved] for moved in (False, True)]
+        for (choices, _), kind in product(found.copy(), filter(None, kinds)):
+            wider = sorted([*choices, (index, kind)], key=lambda choice: len(choice[1]))
+            if schedule := _completion(problem, {}, wider):
+                found.append((wider, schedule))
+    return [schedule for _, schedule in found]
+
+
+def _completion(problem, schedule, choices):
+    if not choices:
+        return schedule
+    (index, placements), *rest = choices
+    for gangs in placements:
+        wider = schedule | {index: gangs}
+        if _is_valid(problem, wider) and (whole := _completion(problem, wider, rest)):
+            return whole
+    return None
+
+
+def _is_valid(problem, schedule):
+    """Judged without the other reservations, so that a required one is not missed."""
+    present = replace(problem, reservations=tuple(problem.reservations[index] for index in schedule))
+    return not check_schedule(present, dict(enumerate(schedule.values())))
+
+
+def _is_moved(reservation, gangs):
+    return bool(reservation.placement) and _counts(gangs) != _counts(reservation.placement)
+
+
+def _counts(gangs):
+    return Counter((gang.stage, gang.start) for gang in gangs for _ in range(gang.count))
+
+
+def _placements(plan, reservation):
+    by_stage = [list(_stage_placements(plan, reservation, number)) for number in range(len(reservation.stages))]
+    if reservation.interpreter == Interpreter.ANY:
+        return [gangs for placements in by_stage for gangs in placements]
+    return [sum(parts, ()) for parts in product(*by_stage)]
+
+
+def _stage_placements(plan, reservation, number):
+    stage = reservation.stages[number]
+    starts = set(range(plan.round_up(reservation.arrival), reservation.deadline - stage.duration + 1, plan.step))
+    starts |= {gang.start for gang in reservation.placement if gang.stage == number}
+    for chosen in combinations_with_replacement(sorted(starts), max(stage.containers // stage.concurrency, 1)):
+        yield tuple(Gang(number, start, count) for start, count in Counter(chosen).items())

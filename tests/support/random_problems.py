@@ -1,0 +1,129 @@
+"""Seeded problems that mix every rule of the contract, and are small enough for brute force."""
+
+from random import Random
+
+INTERPRETERS = ("R_ANY", "R_ALL", "R_ORDER", "R_ORDER_NO_GAP")
+HORIZON = 8  # steps
+
+
+def random_problem(seed):
+    """The content of a problem file. The same seed gives the same problem."""
+    return _Draw(seed).problem()
+
+
+class _Draw:
+    def __init__(self, seed):
+        self.random = random = Random(seed)
+        self.step = random.choice((1, 4, 10, 1000))
+        self.epoch = random.choice((0, 0, -3 * self.step, 1_800_000_000_000))
+        self.unit = random.choice((1, 1, 1024))
+        self.resources = ("memory", "vcores")[: random.randint(1, 2)]
+        self.ragged = self.chance(0.4)  # times may leave the grid
+        self.periodic = self.chance(0.3)
+        self.promises = self.chance(0.45)
+        # Some problems use only every second step, so that a wider grid would do.
+        self.tick = self.step * (2 if self.chance(0.1) else 1)
+
+    def chance(self, probability):
+        return self.random.random() < probability
+
+    def jitter(self):
+        return self.random.randrange(self.step) if self.ragged and self.chance(0.4) else 0
+
+    def instant(self, first, last):
+        return self.epoch + self.random.randint(first, last) * self.tick + self.jitter()
+
+    def amounts(self, least, most):
+        return {
+            name: self.random.randint(least, most) * (self.unit if name == "memory" else 1) for name in self.resources
+        }
+
+    def user(self):
+        return {"user": self.random.choice("ab")} if self.chance(0.7) else {}
+
+    def problem(self):
+        return {
+            "version": 1,
+            "plan": self.plan(),
+            "fixed": [self.fixed(number) for number in range(self.random.choice((0, 0, 1, 2)))],
+            "reservations": [self.reservation(number) for number in range(self.random.randint(2, 4))],
+        }
+
+    def plan(self):
+        random = self.random
+        plan = {"step": self.step, "capacity": self.amounts(3, 6), "max_period": 36 * self.tick}
+        if self.chance(0.25):
+            plan["capacity_changes"] = [
+                {"at": self.instant(0, HORIZON), "capacity": self.amounts(1, 7)} for _ in range(random.randint(1, 2))
+            ]
+        if self.chance(0.6 if self.promises else 0.15):
+            plan["now"] = self.instant(-1, 3)
+        if self.chance(0.35):
+            plan["policy"] = {
+                "kind": "capacity_over_time",
+                "window": random.randint(1, 6) * self.tick + self.jitter(),
+                "instantaneous_max": random.choice((50, 75, 100, 100)),
+                "average_max": random.choice((35, 50, 62.5, 80, 100)),
+            }
+        if self.chance(0.08):
+            plan["maximum_allocation"] = self.amounts(1, 2)
+            plan["calculator"] = random.choice(("default", "dominant"))
+        return plan
+
+    def fixed(self, number):
+        start = self.instant(-2, HORIZON - 1)
+        end = start + self.random.randint(1, 3) * self.tick + self.jitter()
+        resource = self.amounts(0, 8 if self.chance(0.25) else 2)
+        return {"id": f"f{number}", **self.user(), "allocation": [{"start": start, "end": end, "resource": resource}]}
+
+    def reservation(self, number):
+        random = self.random
+        interpreter = random.choice(INTERPRETERS)
+        stages = [
+            self.stage(gangs) for gangs in random.choice(([1], [2], [3], [1, 1], [2, 1], [1, 2], [2, 2], [1] * 3))
+        ]
+        lengths = [-(-stage["duration"] // self.tick) for stage in stages]
+        length = (sum if "ORDER" in interpreter else max)(lengths) + random.choice((0, 1, 1, 2, 2, 3))
+        arrival = self.instant(0, 3)
+        reservation = {
+            "id": f"r{number}",
+            **self.user(),
+            "arrival": arrival,
+            "deadline": arrival + length * self.tick + self.jitter(),
+            "interpreter": interpreter,
+            "stages": stages,
+            "value": random.randint(0, 9),
+        }
+        if self.periodic and self.chance(0.6):
+            # 4.5 ticks is a period that is no multiple of the step.
+            periods = [halves * self.tick // 2 for halves in (6, 8, 9, 12, 18, 24) if halves * self.tick % 2 == 0]
+            reservation["period"] = random.choice([p for p in periods if p >= length * self.tick][:3])
+        if self.promises and self.chance(0.6):
+            reservation["placement"] = self.placement(reservation)
+            reservation["pinned"] = self.chance(0.08)
+        reservation["required"] = self.chance(0.05)
+        return reservation
+
+    def stage(self, gangs):
+        concurrency = self.random.choice((1, 1, 1, 2))
+        return {
+            "capability": self.amounts(0 if self.chance(0.2) else 1, 3 if concurrency == 1 else 2),
+            "containers": gangs * concurrency + (concurrency == 2 and self.chance(0.04)),
+            "concurrency": concurrency,
+            "duration": self.random.choice((1, 1, 2)) * self.tick - self.jitter(),
+        }
+
+    def placement(self, reservation):
+        """Near the front of the window. Most are valid; some run over, leave gaps or lack a gang."""
+        random, interpreter = self.random, reservation["interpreter"]
+        stages = list(enumerate(reservation["stages"]))
+        start = reservation["arrival"]
+        if self.chance(0.6):
+            start += -start % self.step
+        gangs = []
+        for number, stage in [random.choice(stages)] if interpreter == "R_ANY" else stages:
+            delays = [self.tick * self.chance(0.25) for _ in range(stage["containers"] // stage["concurrency"])]
+            gangs += [{"stage": number, "start": start + delay, "count": 1} for delay in delays]
+            if "ORDER" in interpreter:
+                start += max(delays) + -(-stage["duration"] // self.step) * self.step
+        return gangs[:-1] if len(gangs) > 1 and self.chance(0.08) else gangs
