@@ -1,1 +1,55 @@
-"""An optimal planner for cluster reservations."""
+"""An optimal planner for cluster reservations.
+
+problem = optplan.load("problem.json")
+result = optplan.solve(problem, time_limit=30)
+assert not optplan.check(problem, result)
+"""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from optplan.core.errors import InputError
+from optplan.core.version import __version__
+
+if TYPE_CHECKING:
+    from optplan.checker import Violation
+    from optplan.core.problem import Problem
+    from optplan.core.result import Result
+    from optplan.formats.json_file import Source
+    from optplan.formats.problem_file import load
+    from optplan.portfolio import solve
+
+__all__ = ["InputError", "Problem", "Result", "Violation", "__version__", "check", "load", "solve"]
+
+# Imported on first use, so that `optplan --help` waits for none of them.
+_HOMES = {
+    "Problem": "optplan.core.problem",
+    "Result": "optplan.core.result",
+    "Violation": "optplan.checker",
+    "load": "optplan.formats.problem_file",
+    "solve": "optplan.portfolio",
+}
+
+
+def check(problem: Problem | Source, result: Result | Source) -> list[Violation]:
+    """The rules that the result breaks, its own figures included; empty for a valid plan.
+
+    Each argument is a record, a dictionary or a path. Raises `InputError` if one is malformed.
+    """
+    from optplan.checker import check_result
+    from optplan.formats.problem_file import load
+    from optplan.formats.result_file import load_result
+
+    return check_result(load(problem), load_result(result))
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'optplan' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,16 +1,30 @@
 """Problem files."""
 
-import json
-import os
-from collections.abc import Mapping
-from pathlib import Path
-from typing import Any
+import hashlib
 
+from optplan.core.errors import InputError
 from optplan.core.problem import Problem
 from optplan.core.serialise import adapter
+from optplan.formats.consistency import inconsistencies
+from optplan.formats.json_file import Source, read_document
+from optplan.formats.places import refusal
+from optplan.formats.validation import validated
 
 
-def load(source: str | os.PathLike[str] | Mapping[str, Any]) -> Problem:
-    data = source if isinstance(source, Mapping) else json.loads(Path(source).read_bytes())
-    problem: Problem = adapter(Problem).validate_python(data)
+def load(source: Source | Problem) -> Problem:
+    """The problem in a file or a dictionary. Raises `InputError`, naming place and cause, if it is malformed."""
+    if isinstance(source, Problem):
+        origin, problem = "problem", source
+    else:
+        origin, data = read_document(source, "problem")
+        if "status" in data and "plan" not in data:
+            raise InputError(f"{origin}: this is a result, and a problem is expected here")
+        problem = validated(Problem, data, origin, extra="forbid")
+    if faults := list(inconsistencies(problem)):
+        raise refusal(origin, problem, faults)
     return problem
+
+
+def problem_sha256(problem: Problem) -> str:
+    """A hash of the problem's content: the same whatever the file's layout, and whether defaults are spelt out."""
+    return hashlib.sha256(adapter(Problem).dump_json(problem, exclude_defaults=True)).hexdigest()

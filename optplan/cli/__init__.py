@@ -1,0 +1,55 @@
+"""The `optplan` command. Each command imports what it needs when it runs, so that `--help` is quick."""
+
+import signal
+import sys
+from types import FrameType
+from typing import Annotated
+
+import typer
+
+from optplan.cli import check, solve
+from optplan.cli.terminal import ExitStatus, tell
+from optplan.core.errors import InputError
+from optplan.core.version import __version__
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,  # Rich's help takes twice as long to appear
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+app.command()(solve.solve)
+app.command()(check.check)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"optplan {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
+) -> None:
+    """Plan cluster reservations: a checked plan and a proven bound within the time limit."""
+
+
+def _interrupt(_signal: int, frame: FrameType | None) -> None:
+    """Do whatever Ctrl-C would do now, even in a background job, which ignores Ctrl-C itself."""
+    handler = signal.getsignal(signal.SIGINT)
+    (handler if callable(handler) else signal.default_int_handler)(signal.SIGINT, frame)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run one command, and exit with its status."""
+    previous = signal.signal(signal.SIGTERM, _interrupt)
+    try:
+        app(arguments, prog_name="optplan")
+    except InputError as error:
+        for line in str(error).split("\n"):
+            tell(f"error: {line}")
+        sys.exit(ExitStatus.BAD_INPUT)
+    finally:
+        signal.signal(signal.SIGTERM, previous)

@@ -1,0 +1,45 @@
+"""`optplan check`."""
+
+from typing import Annotated
+
+from typer import Argument, Exit
+
+import optplan
+from optplan.cli.terminal import ExitStatus, emit, inert, tell
+
+VIOLATIONS_SHOWN = 50
+
+
+def check(
+    problem_file: Annotated[str, Argument(metavar="PROBLEM", help="The problem, as JSON.")],
+    result_file: Annotated[str, Argument(metavar="RESULT", help="A result from optplan or any other program.")],
+) -> None:
+    """Check a result against every rule, without any solver.
+
+    Exit status: 0 passed, 1 failed, 2 bad input.
+    """
+    from optplan.formats.problem_file import problem_sha256
+    from optplan.formats.result_file import load_result
+
+    problem, result = optplan.load(problem_file), load_result(result_file)
+    if result.run and result.run.problem_sha256 != problem_sha256(problem):
+        tell(f"warning: {result_file} was made for a problem that differs from {problem_file}")
+    violations = optplan.check(problem, result)
+    lines = _failure(violations) if violations else _success(problem, result)
+    emit("".join(inert(line) + "\n" for line in lines))
+    raise Exit(ExitStatus.FAILED if violations else ExitStatus.DONE)
+
+
+def _failure(violations: list["optplan.Violation"]) -> list[str]:
+    lines = [str(violation) for violation in violations[:VIOLATIONS_SHOWN]]
+    if len(violations) > len(lines):
+        lines.append(f"and {len(violations) - len(lines):,} more")
+    return [*lines, f"Check failed: {len(violations):,} violation{'s' if len(violations) > 1 else ''}."]
+
+
+def _success(problem: "optplan.Problem", result: "optplan.Result") -> list[str]:
+    accepted, objective = sum(outcome.accepted for outcome in result.reservations), result.objective
+    total = len(problem.reservations)
+    return [
+        f"The plan is valid: {accepted:,} of {total:,} reservations accepted, {objective.name} {objective.value:,}."
+    ]

@@ -1,0 +1,55 @@
+"""The standard streams: results on one, everything else on the other, and users' text inert on both."""
+
+import os
+import sys
+from contextlib import suppress
+from enum import IntEnum
+from pathlib import Path
+from typing import TextIO
+
+from optplan.core.errors import InputError
+
+
+class ExitStatus(IntEnum):
+    DONE = 0
+    FAILED = 1
+    BAD_INPUT = 2
+    INTERRUPTED = 130
+
+
+def inert(text: str) -> str:
+    """The text with what a terminal would obey (escapes, line breaks, changes of direction) spelt out."""
+    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)
+
+
+def emit(text: str) -> None:
+    """Write to standard output. A reader that has had enough, such as `head`, is no error."""
+    try:
+        _write(sys.stdout, text)
+    except BrokenPipeError:
+        pass
+    except OSError as error:
+        raise InputError(f"standard output cannot be written: {error.strerror}") from None
+
+
+def tell(line: str) -> None:
+    """Write one line to standard error. If that fails, the work goes on."""
+    with suppress(OSError):
+        _write(sys.stderr, inert(line) + "\n")
+
+
+def is_standard_output(path: str) -> bool:
+    try:
+        return path == "-" or os.path.samestat(Path(path).stat(), os.fstat(sys.stdout.fileno()))
+    except OSError:
+        return False
+
+
+def _write(stream: TextIO, text: str) -> None:
+    try:
+        stream.write(text.encode(stream.encoding, "backslashreplace").decode(stream.encoding))
+        stream.flush()
+    except OSError:
+        # Otherwise Python fails once more, and aloud, when it flushes the stream on exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        raise

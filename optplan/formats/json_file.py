@@ -1,0 +1,93 @@
+"""JSON from a file, or from a dictionary that stands in for one."""
+
+import json
+import os
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from optplan.core.errors import InputError
+from optplan.formats.places import Fault, Place, quote, refusal
+
+Source = str | os.PathLike[str] | Mapping[str, Any]
+
+
+def read_document(source: Source, kind: str) -> tuple[str, dict[str, Any]]:
+    """What to call the source in messages, and its content: a JSON object of version 1."""
+    if isinstance(source, Mapping):
+        origin, data = kind, dict(source)
+    elif isinstance(source, str | os.PathLike):
+        origin = os.fspath(source)
+        data = _parse(origin, _read(origin))
+    else:
+        raise InputError(f"a {kind} is a path or a dictionary, not {quote(source)}")
+    if not isinstance(data, dict):
+        raise InputError(f"{origin}: a {kind} file holds a JSON object, not {quote(data)}")
+    # Another version may differ in anything, so its other faults would only mislead.
+    version = data.get("version", 1)
+    if version != 1 or version is True:
+        raise InputError(f"{origin}: version: this optplan reads version 1, not {quote(version)}")
+    return origin, data
+
+
+def _read(path: str) -> bytes:
+    try:
+        return Path(path).read_bytes()
+    except IsADirectoryError:
+        raise InputError(f"{path}: this is a folder, not a file") from None
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}") from None
+
+
+def _parse(origin: str, content: bytes) -> Any:
+    repeated: list[tuple[object, str]] = []
+
+    def make_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        made = dict(pairs)
+        if len(made) < len(pairs):
+            repeated.append((made, Counter(key for key, _ in pairs).most_common(1)[0][0]))
+        return made
+
+    try:
+        data = json.loads(content, object_pairs_hook=make_object)
+        # An earlier holder may itself have been overwritten by a repeated key; the last one has not.
+        faults = [
+            Fault(place, f"the key {quote(key)} is given more than once")
+            for holder, key in repeated[-1:]
+            for place in _places_of(holder, data)
+        ]
+    except json.JSONDecodeError as error:
+        raise InputError(f"{origin}: {_syntax_fault(error)}") from None
+    except UnicodeDecodeError as error:
+        raise InputError(f"{origin}: byte {error.start} is not {error.encoding} text; save it as UTF-8") from None
+    except RecursionError:
+        raise InputError(f"{origin}: its lists and objects are nested too deeply") from None
+    except ValueError:
+        raise InputError(f"{origin}: a number has too many digits") from None
+    if faults:
+        raise refusal(origin, data, faults)
+    return data
+
+
+def _syntax_fault(error: json.JSONDecodeError) -> str:
+    if not error.doc.strip():
+        return "the file is empty"
+    before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :].strip()
+    if not rest:
+        cause = "the file ends too early"
+    elif rest.startswith(("//", "/*", "#")):
+        cause = "JSON has no comments"
+    elif before.endswith(",") and rest[0] in "]}":
+        cause = f"a comma cannot come before {rest[0]!r}"
+    else:
+        cause = f"{error.msg.removesuffix(' at')} at {quote(rest[:20])}"
+    return f"line {error.lineno}, column {error.colno}: not valid JSON: {cause}"
+
+
+def _places_of(wanted: object, data: object, place: Place = ()) -> Iterator[Place]:
+    if data is wanted:
+        yield place
+    elif isinstance(data, dict | list):
+        for key, value in data.items() if isinstance(data, dict) else enumerate(data):
+            yield from _places_of(wanted, value, (*place, key))

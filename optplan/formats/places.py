@@ -1,0 +1,68 @@
+"""How an error message points into a file, and quotes from it."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from difflib import get_close_matches
+from typing import NamedTuple
+
+from optplan.core.errors import InputError
+
+LONGEST_QUOTE = 60
+FAULTS_SHOWN = 5
+
+# The keys and positions that lead to a value.
+Place = tuple[str | int, ...]
+
+
+class Fault(NamedTuple):
+    place: Place
+    cause: str
+
+
+def refusal(origin: str, data: object, faults: Sequence[Fault], total: int | None = None) -> InputError:
+    """An error with one line for each of the first faults in `data`, which has `total` of them."""
+    lines = [": ".join(filter(None, (origin, _describe(data, place), cause))) for place, cause in faults[:FAULTS_SHOWN]]
+    if (more := (total or len(faults)) - len(lines)) > 0:
+        lines.append(f"{origin}: and {more} more")
+    return InputError("\n".join(lines))
+
+
+def quote(value: object) -> str:
+    """A short, printable form of a value, in JSON's words."""
+    if isinstance(value, Mapping):
+        return "an object"
+    if isinstance(value, list | tuple):
+        return "a list"
+    if isinstance(value, int) and abs(value) >= 10**LONGEST_QUOTE:
+        return f"a number of over {LONGEST_QUOTE} digits"
+    text = json.dumps(value) if value is None or type(value) in (bool, float) else repr(value)
+    return text if len(text) <= LONGEST_QUOTE else f"{text[:LONGEST_QUOTE]}..."
+
+
+def near_miss(word: str, choices: Iterable[str]) -> str | None:
+    by_folded = {choice.casefold(): choice for choice in choices}
+    matches = get_close_matches(word.casefold(), by_folded, n=1, cutoff=0.7)
+    return by_folded[matches[0]] if matches else None
+
+
+def suggestion(word: str, choices: Sequence[str]) -> str:
+    """The end of a message about a `word` that is not among the `choices`."""
+    match = near_miss(word, choices)
+    return f"did you mean {match!r}?" if match else f"expected one of {', '.join(map(quote, choices))}"
+
+
+def _describe(data: object, place: Place) -> str:
+    """Such as `reservations[3].stages[0].duration (id 'r4')`."""
+    path, owner = "", ""
+    for key in place:
+        path += f".{key}" if isinstance(key, str) and key.isidentifier() else f"[{quote(key)}]"
+        if isinstance(data, Mapping):
+            data = data.get(key)
+        elif isinstance(data, list | tuple) and isinstance(key, int):
+            data = data[key]
+        else:
+            data = getattr(data, str(key), None)
+        name = data.get("id") if isinstance(data, Mapping) else getattr(data, "id", None)
+        if isinstance(name, str):
+            owner = f" (id {quote(name)})"
+    return path.removeprefix(".") + owner

@@ -1,0 +1,57 @@
+"""Result files: ours, and those of any program that keeps to the required keys."""
+
+from contextlib import suppress
+from dataclasses import MISSING, fields, replace
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import to_json
+
+from optplan.core.errors import InputError
+from optplan.core.result import Result
+from optplan.core.serialise import adapter
+from optplan.formats.json_file import Source, read_document
+from optplan.formats.validation import validated
+
+_OPTIONAL: dict[str, Any] = {field.name: field.type for field in fields(Result) if field.default is not MISSING}
+
+
+def load_result(source: Source | Result) -> Result:
+    """The result in a file or a dictionary. Unknown keys are ignored, and so are optional ones of another shape."""
+    if isinstance(source, Result):
+        return source
+    origin, data = read_document(source, "result")
+    if "plan" in data and "status" not in data:
+        raise InputError(f"{origin}: this is a problem, and a result is expected here")
+    required = {key: value for key, value in data.items() if key not in _OPTIONAL}
+    if isinstance(data.get("objective"), dict):
+        required["objective"] = _lenient_objective(data["objective"], data.get("status"))
+    result = validated(Result, required, origin, extra="ignore")
+    for key in _OPTIONAL.keys() & data.keys():
+        with suppress(ValidationError):
+            result = replace(result, **{key: adapter(_OPTIONAL[key]).validate_python(data[key], extra="ignore")})
+    return result
+
+
+def _lenient_objective(objective: dict[str, Any], status: object) -> dict[str, Any]:
+    if not isinstance(objective.get("resource"), str):
+        objective = objective | {"resource": None}
+    if status in ("infeasible", "unknown") and objective.get("value") is None:
+        objective = objective | {"value": 0}
+    return objective
+
+
+def result_text(result: Result) -> str:
+    """The result as ASCII JSON, with one reservation on each line so that two plans can be compared by `diff`."""
+    entries = [f'  "{key}": {_lines(value)}' for key, value in result.to_dict().items()]
+    return "{\n" + ",\n".join(entries) + "\n}\n"
+
+
+def _lines(value: object) -> str:
+    if isinstance(value, list) and value:
+        return "[\n    " + ",\n    ".join(map(_compact, value)) + "\n  ]"
+    return _compact(value)
+
+
+def _compact(value: object) -> str:
+    return to_json(value, ensure_ascii=True).decode()
