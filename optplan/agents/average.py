@@ -23,14 +23,19 @@ def breaks_yarn_average(state: PlanState, request: Request, skyline: Skyline) ->
     reservation, window = request.reservation, state.plan.policy.window
     start, end = request.start + request.shift - window, request.end + request.shift + window
     user, period = state.users[reservation.user], reservation.period
+    # YARN forgets what a series holds past the end of a period.
+    stored = cut(skyline, skyline.times[1], (skyline.times[1] // period + 1) * period) if period else skyline
     new = Load(state.skyline(()))
-    new.add(skyline, period)
+    new.add(stored, period)
     if (user.density + new.density) * (end - start) > _MOST_CHANGES:
         return False
 
     held = _clipped(user, state.plan.max_period, start, end)
-    since, total = _sum([*held, *_clipped(new, period, start, end)] or [(start, skyline)])
-    overflows = bool(held) or (0 < period <= start and sum(map(any, skyline.levels)) > 1)
+    added = _clipped(new, period, start, end)
+    if not added:  # a negative time has put the series out of phase
+        return False
+    since, total = _sum([*held, *added])
+    overflows = bool(held) or (0 < period <= start and sum(map(any, stored.levels)) > 1)
     times = (since, *view(total, since, FOREVER).times[1:])
     levels = total.levels[-len(times) :]
     return any(
@@ -48,25 +53,33 @@ def _sum(parts: list[_Clipped]) -> _Clipped:
 
 def _clipped(load: Load, period: int, start: int, end: int) -> list[_Clipped]:
     """The load from its last breakpoint up to `start`, holding for ever what it has at `end`. Empty if it has none."""
-    parts = []
-    times = load.once.times
-    if len(times) > 1 and times[1] <= end:
-        since = times[max(1, bisect_right(times, start) - 1)]
-        parts.append((since, cut(view(load.once, since, end + 1), since)))
+    last = load.once.times[bisect_right(load.once.times, start) - 1]
+    parts = _from_last_breakpoint(view(load.once, max(last - 1, -FOREVER), end + 1), start)
     if load.patterns:
-        origin = start - start % period if start >= 0 else start  # YARN takes a negative time for phase 0
+        origin = _origin(start, period)
         phase = start - origin
-        # Every pattern that changes at all does so within one of its periods.
-        before = load.periodic_over(max(0, phase - _look_back(load)), phase + 1).times[-1]
-        since = origin + max(0, before)
-        parts.append((since, cut(shifted(load.periodic_over(phase, end + 1 - origin), origin), since)))
+        # YARN looks back no further than the start of the period, and a pattern changes within its own.
+        back = max(0, phase - _shortest_period(load) - 1)
+        parts += _from_last_breakpoint(cut(shifted(load.periodic_over(back, end + 1 - origin), origin), origin), start)
     if len(parts) < 2:
         return parts
     since, total = _sum(parts)
     return [(max(since, start), cut(total, start, end))]
 
 
-def _look_back(load: Load) -> int:
+def _origin(instant: int, period: int) -> int:
+    """Where the period that holds `instant` starts. YARN takes a negative time for phase 0."""
+    return instant - instant % period if instant >= 0 else instant
+
+
+def _from_last_breakpoint(skyline: Skyline, start: int) -> list[_Clipped]:
+    if len(skyline.times) == 1:
+        return []
+    since = skyline.times[max(1, bisect_right(skyline.times, start) - 1)]
+    return [(since, cut(skyline, since))]
+
+
+def _shortest_period(load: Load) -> int:
     return min((period for period, pattern in load.patterns.items() if len(pattern.times) > 1), default=0)
 
 
