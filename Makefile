@@ -1,0 +1,34 @@
+# Every target sets up .venv first. It needs only Python 3.11 or later: `make PYTHON=python3.13 test` picks one.
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint bench bench-quick
+
+demo: .venv/.base
+	$(BIN)/optplan solve models/etl-night.json --time-limit 10
+
+test: .venv/.dev
+	$(BIN)/pytest
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/.bench
+	$(BIN)/python -m benchmarks
+
+bench-quick: .venv/.bench
+	$(BIN)/python -m benchmarks --quick
+
+.venv/.base: pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("optplan needs Python 3.11 or later: set PYTHON")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable .
+	@touch $@
+
+# One stamp for each extra of pyproject.toml.
+.venv/.dev .venv/.bench: .venv/.%: .venv/.base
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[$*]'
+	@touch $@
