@@ -6,7 +6,7 @@ from importlib import import_module
 
 from optplan.core.errors import InputError
 
-COMMANDS = ("generate",)
+COMMANDS = ("run", "render", "gain", "targets", "generate")
 DEFAULT_COMMAND = "run"
 
 

@@ -77,10 +77,10 @@ def _waves(plan: Plan, stage: Stage) -> float:
 
 def _shares(plan: Plan, stage: Stage) -> list[float]:
     """What all the stage's containers hold of each resource's capacity."""
-    return [stage.containers * stage.capability.get(name, 0) / amount for name, amount in plan.capacity.items()]
+    return [stage.containers * stage.capability.get(name, 0) / max(1, whole) for name, whole in plan.capacity.items()]
 
 
-def _demand(plan: Plan, reservation: Reservation) -> list[float]:
+def demand(plan: Plan, reservation: Reservation) -> list[float]:
     """For each resource, how long the reservation would fill the whole cluster."""
     combine = min if reservation.interpreter == Interpreter.ANY else sum
     by_stage = [[share * stage.duration for share in _shares(plan, stage)] for stage in reservation.stages]
@@ -90,7 +90,7 @@ def _demand(plan: Plan, reservation: Reservation) -> list[float]:
 def _spread(family: Family, rng: Random, drafts: list[Reservation]) -> list[Reservation]:
     """Give the drafts their arrivals, over as much time as makes the family's load."""
     plan = family.plan
-    busiest = max(map(sum, zip(*(_demand(plan, draft) for draft in drafts), strict=True)))
+    busiest = max(map(sum, zip(*(demand(plan, draft) for draft in drafts), strict=True)))
     horizon = plan.round_up(math.ceil(busiest / family.load))
     if family.common_window:
         window = max(horizon, *(draft.deadline for draft in drafts))
@@ -107,7 +107,7 @@ def _values(family: Family, rng: Random, drafts: list[Reservation]) -> list[int]
         return [1] * len(drafts)
     if family.values == "random":
         return [rng.randint(10, 100) for _ in drafts]
-    works = [max(_demand(family.plan, draft)) for draft in drafts]
+    works = [max(demand(family.plan, draft)) for draft in drafts]
     scale = _MEAN_WORK_VALUE * len(works) / sum(works)
     return [max(1, round(work * scale * rng.choices(_PRIORITIES, _PRIORITY_WEIGHTS)[0])) for work in works]
 
