@@ -1,5 +1,6 @@
 """The `optplan` command. Each command imports what it needs when it runs, so that `--help` is quick."""
 
+import gc
 import signal
 import sys
 from types import FrameType
@@ -8,7 +9,7 @@ from typing import Annotated
 import typer
 
 from optplan.cli import check, solve
-from optplan.cli.terminal import ExitStatus, tell
+from optplan.cli.terminal import ExitStatus, emit, prepare_streams, tell
 from optplan.core.errors import InputError
 from optplan.core.version import __version__
 
@@ -25,7 +26,7 @@ app.command()(check.check)
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        print(f"optplan {__version__}")
+        emit(f"optplan {__version__}\n")
         raise typer.Exit
 
 
@@ -44,6 +45,8 @@ def _interrupt(_signal: int, frame: FrameType | None) -> None:
 
 def main(arguments: list[str] | None = None) -> None:
     """Run one command, and exit with its status."""
+    gc.set_threshold(100_000)  # at the default, a large file spends half its loading time on fruitless collections
+    prepare_streams()
     previous = signal.signal(signal.SIGTERM, _interrupt)
     try:
         app(arguments, prog_name="optplan")

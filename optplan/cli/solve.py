@@ -35,10 +35,13 @@ def solve(
     from optplan.cli.progress import live_progress
     from optplan.cli.saving import save
     from optplan.cli.summary import summary
+    from optplan.formats.doubts import doubts
     from optplan.formats.output import check_writable
     from optplan.formats.result_file import result_text
 
     problem = optplan.load(problem_file)
+    for doubt in doubts(problem):
+        tell(f"warning: {problem_file}: {doubt}")
     if output is not None and is_standard_output(output):
         output, as_json = None, True
     if output is not None:

@@ -1,5 +1,6 @@
 """The standard streams: results on one, everything else on the other, and users' text inert on both."""
 
+import io
 import os
 import sys
 from contextlib import suppress
@@ -15,6 +16,13 @@ class ExitStatus(IntEnum):
     FAILED = 1
     BAD_INPUT = 2
     INTERRUPTED = 130
+
+
+def prepare_streams() -> None:
+    """Neither a closed stream (`2>&-`) nor a letter that the terminal lacks is a reason to fail."""
+    sys.stdout, sys.stderr = sys.stdout or io.StringIO(), sys.stderr or io.StringIO()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 def inert(text: str) -> str:
@@ -47,7 +55,7 @@ def is_standard_output(path: str) -> bool:
 
 def _write(stream: TextIO, text: str) -> None:
     try:
-        stream.write(text.encode(stream.encoding, "backslashreplace").decode(stream.encoding))
+        stream.write(text)
         stream.flush()
     except OSError:
         # Otherwise Python fails once more, and aloud, when it flushes the stream on exit.

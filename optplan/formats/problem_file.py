@@ -1,10 +1,11 @@
 """Problem files."""
 
 import hashlib
+import json
 
 from optplan.core.errors import InputError
 from optplan.core.problem import Problem
-from optplan.core.serialise import adapter
+from optplan.core.serialise import to_plain
 from optplan.formats.consistency import inconsistencies
 from optplan.formats.json_file import Source, read_document
 from optplan.formats.places import refusal
@@ -26,5 +27,5 @@ def load(source: Source | Problem) -> Problem:
 
 
 def problem_sha256(problem: Problem) -> str:
-    """A hash of the problem's content: the same whatever the file's layout, and whether defaults are spelt out."""
-    return hashlib.sha256(adapter(Problem).dump_json(problem, exclude_defaults=True)).hexdigest()
+    """A hash of the content: the same whatever the layout and order of keys, and whether defaults are spelt out."""
+    return hashlib.sha256(json.dumps(to_plain(problem), sort_keys=True).encode()).hexdigest()

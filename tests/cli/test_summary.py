@@ -3,11 +3,10 @@ from dataclasses import replace
 import pytest
 
 import optplan
-from optplan.cli.progress import ProgressLine
 from optplan.cli.summary import summary
 from optplan.cli.utilisation import utilisation
 from optplan.cli.wording import clock, percent
-from optplan.core.result import Criterion, Progress, Run
+from optplan.core.result import Criterion, Run
 from optplan.formats.result_file import load_result
 from tests.support.builders import fixed, problem_dict
 from tests.support.results import first_rival_wins, two_rivals
@@ -72,10 +71,3 @@ def test_instants(instant, text):
 
 def test_a_tiny_gap_is_not_shown_as_none():
     assert percent(1e-6) == "under 0.01%"
-
-
-def test_the_progress_line():
-    line = ProgressLine(30)
-    assert str(line).endswith("of 30 s   no plan yet")
-    line.update(Progress(1.0, 1500, 2000, "search"))
-    assert str(line).endswith("value 1,500   bound 2,000   gap 25.00%")

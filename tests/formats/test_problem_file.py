@@ -126,6 +126,8 @@ def test_the_hash_follows_the_content():
         for data in (sample(), changed((*FIRST, "value"), 1), changed((*FIRST, "value"), 2))
     )
     assert plain == spelt_out != other
+    orders = {"memory": 1, "gpus": 2}, {"gpus": 2, "memory": 1}
+    assert len({problem_sha256(optplan.load(changed(("plan", "capacity"), order))) for order in orders}) == 1
 
 
 def places(data, place=()):
