@@ -5,20 +5,22 @@ from collections.abc import Iterator
 from heapq import heapify, heappop, heappush
 from operator import sub
 
-from optplan.agents.refusal import RefusalError, limit_work
+from optplan.agents.refusal import RefusalError
 from optplan.agents.steps import lowest, minus, view
-from optplan.agents.task import TOO_MANY_GANGS, WORK_PER_GROUP, StageTask
+from optplan.agents.task import StageTask, limit_groups
 
 _SMOOTHNESS = 10
+# Single precision errs by less than one in counts below this.
+_EXACT_IN_SINGLE = 2**20
 
 
 class _Tile:
     """The room and the load on one tile. Tiles within one run of both are alike, and share this."""
 
-    __slots__ = ("_columns", "_lengths", "_rooms", "_task", "safe")
+    __slots__ = ("_gang_size", "_rooms", "_task", "runs", "safe")
 
-    def __init__(self, task: StageTask, start: int) -> None:
-        self._task, end = task, start + task.duration
+    def __init__(self, task: StageTask, start: int, gang_size: float) -> None:
+        self._task, self._gang_size, end = task, gang_size, start + task.duration
         times = task.room.times
         self._rooms = task.room.levels[bisect_right(times, start) - 1 : bisect_left(times, end)]
         least = lowest(self._rooms)
@@ -31,32 +33,31 @@ class _Tile:
         times = task.load.times
         first, last = bisect_right(times, start), bisect_left(times, end)
         edges = (start, *times[first:last], end)
-        self._lengths = list(map(sub, edges[1:], edges))
-        loads = list(zip(*task.load.levels[first - 1 : last], strict=True))
-        self._columns = [
-            (share, loads[resource], task.demand[resource]) for resource, share in task.calculator.shares.items()
-        ]
+        self.runs = list(zip(map(sub, edges[1:], edges), task.load.levels[first - 1 : last], strict=True))
 
     def cost(self, gangs: int) -> float:
         """The load's share of the capacity, summed over time. Ties are exact, so the order of rounding is YARN's."""
-        shares = [map(share, map((gangs * amount).__add__, loads)) for share, loads, amount in self._columns]
-        total, step = 0.0, self._task.step
-        for share, length in zip(map(max, *shares) if len(shares) > 1 else shares[0], self._lengths, strict=False):
-            total += share * length / step
+        task = self._task
+        total, step = 0.0, task.step
+        held = [(resource, share, gangs * task.demand[resource]) for resource, share in task.calculator.shares.items()]
+        for length, load in self.runs:
+            largest = 0.0
+            for resource, share, amount in held:
+                if (part := share(load[resource] + amount)) > largest:
+                    largest = part
+            total += largest * length / step
         return total
 
     def takes(self, wanted: int, gangs: int) -> int:
         """How many of `wanted` more gangs the calculator believes to fit beside `gangs`."""
+        spare = self.safe - gangs
+        # Rounding can hide one gang that really fits, but not the only one.
+        if self._gang_size and (wanted == 1 <= spare or wanted < min(spare, _EXACT_IN_SINGLE)):
+            return wanted
         calculator, demand = self._task.calculator, self._task.demand
-        gang_size = calculator.size(demand)
-        if wanted == 1 and gangs < self.safe and gang_size:
-            return 1
         held = tuple([gangs * amount for amount in demand])
         least = min([calculator.size(minus(room, held)) for room in self._rooms])
-        return min(wanted, calculator.gangs_fit(least, gang_size))
-
-    def __len__(self) -> int:
-        return len(self._lengths)
+        return min(wanted, calculator.gangs_fit(least, self._gang_size))
 
 
 def allocate_aligned(task: StageTask) -> dict[int, int] | None:
@@ -70,21 +71,27 @@ def allocate_aligned(task: StageTask) -> dict[int, int] | None:
     if watched[0] < watched[1] and min(lowest(view(task.room, *watched).levels)) < 0:
         raise _overdrawn()
 
+    gang_size = task.calculator.size(task.demand)
+    rows = [(start, alike, _Tile(task, start, gang_size)) for start, alike in _rows(task, first, last)]
+    if not task.has_alternatives and sum(alike * tile.safe for _, alike, tile in rows) < task.gangs:
+        return None
+    return _fill(task, rows, max(1, task.gangs // tiles // _SMOOTHNESS))
+
+
+def _fill(task: StageTask, rows: list[tuple[int, int, _Tile]], batch: int) -> dict[int, int] | None:
     # An entry stands for `alike` tiles in a row. Its key is the first one's start, negated for the late search.
     sign = 1 if task.early else -1
     queue = []
-    for start, alike in _rows(task, first, last):
-        tile = _Tile(task, start)
+    for start, alike, tile in rows:
         key = start if task.early else -(start + (alike - 1) * task.duration)
         if tile.takes(1, 0):
             queue.append((tile.cost(0), key, alike, tile))
     heapify(queue)
 
-    batch = max(1, task.gangs // tiles // _SMOOTHNESS)
     starts: dict[int, int] = {}
-    left, work = task.gangs, 0
+    left, batches, scanned = task.gangs, 0, 0
     while left and queue:
-        limit_work(work, TOO_MANY_GANGS)
+        limit_groups(batches, scanned)
         cost, key, alike, tile = heappop(queue)
         if alike > 1:
             heappush(queue, (cost, key + task.duration, alike - 1, tile))
@@ -98,7 +105,7 @@ def allocate_aligned(task: StageTask) -> dict[int, int] | None:
             raise _overdrawn()
         if left:
             heappush(queue, (tile.cost(held + count) if queue else cost, key, 1, tile))
-        work += WORK_PER_GROUP + len(tile)
+        batches, scanned = batches + 1, scanned + len(tile.runs)
     return None if left else starts
 
 

@@ -45,7 +45,8 @@ def priced_load(state: PlanState, request: Request) -> Skyline:
     first, last = state.plan.round_up(request.start), state.plan.round_down(request.end)
     if (first, last) == (request.start, request.end):
         return load
-    if state.load.patterns and len(view(state.load.once, state.load.once.times[0], last + shift + 1).times) > 1:
+    if state.load.patterns and any(time <= last + shift for time in state.load.once.times[1:2]):
+        # YARN's sum of one-off and periodic load is zero outside the interval asked for.
         return cut(load, first, last)
     since = max(request.start, view(load, request.start, first + 1).times[-1])
     return cut(view(load, since, last + 1), since)

@@ -8,12 +8,12 @@ from optplan.agents.load import Load
 from optplan.agents.plan import PlanState
 from optplan.agents.refusal import MOST_WORK
 from optplan.agents.request import Request
-from optplan.agents.steps import combine, cut, plus, shifted, view
+from optplan.agents.steps import amended, cut, shifted, view
 from optplan.core.skyline import FOREVER, Skyline
 
 _LONG_MAX = 2**63 - 1
 # With more changes of periodic load than this in reach, the true mean alone decides.
-_MOST_CHANGES = MOST_WORK // 10
+_MOST_CHANGES = MOST_WORK // 3
 
 # A skyline as YARN clips it: its first breakpoint, before which it is zero, and itself.
 _Clipped = tuple[int, Skyline]
@@ -47,7 +47,7 @@ def breaks_yarn_average(state: PlanState, request: Request, skyline: Skyline) ->
 def _sum(parts: list[_Clipped]) -> _Clipped:
     since, total = parts[0]
     for first, skyline in parts[1:]:
-        since, total = min(since, first), combine(plus, total, skyline)
+        since, total = min(since, first), amended(total, skyline)
     return since, total
 
 
@@ -55,14 +55,16 @@ def _clipped(load: Load, period: int, start: int, end: int) -> list[_Clipped]:
     """The load from its last breakpoint up to `start`, holding for ever what it has at `end`. Empty if it has none."""
     last = load.once.times[bisect_right(load.once.times, start) - 1]
     parts = _from_last_breakpoint(view(load.once, max(last - 1, -FOREVER), end + 1), start)
+    has_both = bool(parts and load.patterns)
     if load.patterns:
         origin = _origin(start, period)
         phase = start - origin
-        # YARN looks back no further than the start of the period, and a pattern changes within its own.
+        # YARN looks for the last breakpoint within this period alone. It is at most the shortest period back.
         back = max(0, phase - _shortest_period(load) - 1)
         parts += _from_last_breakpoint(cut(shifted(load.periodic_over(back, end + 1 - origin), origin), origin), start)
-    if len(parts) < 2:
+    if not has_both:
         return parts
+    # YARN's sum of the two kinds of load is zero outside the interval.
     since, total = _sum(parts)
     return [(max(since, start), cut(total, start, end))]
 

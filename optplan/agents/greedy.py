@@ -2,9 +2,8 @@
 
 from bisect import bisect_left, bisect_right
 
-from optplan.agents.refusal import limit_work
 from optplan.agents.steps import view
-from optplan.agents.task import TOO_MANY_GANGS, WORK_PER_GROUP, StageTask
+from optplan.agents.task import StageTask, limit_groups
 
 
 def allocate_greedy(task: StageTask) -> dict[int, int] | None:
@@ -19,8 +18,9 @@ def allocate_greedy(task: StageTask) -> dict[int, int] | None:
     runs_until = bisect_left if task.early else bisect_right
 
     starts: dict[int, int] = {}
-    position, left, work = edges[0], task.gangs, 0
+    position, left, scanned = edges[0], task.gangs, 0
     while left and position + duration <= edges[-1]:
+        limit_groups(len(starts), scanned)
         first = bisect_right(edges, position) - 1
         count, bottleneck = left, first
         for run in range(first, min(runs_until(edges, position + duration), len(levels))):
@@ -34,7 +34,6 @@ def allocate_greedy(task: StageTask) -> dict[int, int] | None:
             starts[position if task.early else -position - duration] = count
             left -= count
             following = min(following, position + duration)
-            work += WORK_PER_GROUP + run - first
-            limit_work(work if left else 0, TOO_MANY_GANGS)
+            scanned += run - first
         position = following + -following % task.grain
     return None if left else starts

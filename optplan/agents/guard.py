@@ -38,7 +38,7 @@ def _over_peak(load: Load, limit: Vector, skyline: Skyline, period: int, now: in
     """A resource that `skyline` takes over the limit at some instant from `now` on."""
     start, end = skyline.times[1], skyline.times[-1]
     shifts = telling_shifts([load], (start, end), period, now, _HORIZON) if period else [0]
-    limit_work((len(shifts) - 1) * len(skyline.times), TOO_MANY_OCCURRENCES)
+    limit_work((len(shifts) - 1) * len(skyline.times) / 3, TOO_MANY_OCCURRENCES)
     for shift in shifts:
         if end + shift <= now:
             continue
@@ -99,7 +99,7 @@ def _window_ends(parts: list[tuple[Skyline, int]], window: int, first: int, last
     cycle = lcm(*(period for _, period in patterns)) + 2
     spans = {span for a, b in pairwise(edges) for span in ((a, min(a + cycle, b)), (max(a, b - cycle), b))}
     density = sum(len(part.times) / period for part, period in patterns)
-    limit_work(sum(10 * density * (end - start) + 10 for start, end in spans), TOO_MANY_OCCURRENCES)
+    limit_work(sum(density * (end - start) + 1 for start, end in spans), TOO_MANY_OCCURRENCES)
     for part, period in patterns:
         nudges = (-1, 0, 1) if part is parts[0][0] else (0,)
         for start, end in spans:

@@ -9,7 +9,7 @@ from optplan.agents.steps import Ledger, Span, combine, joined, plus, shifted, v
 from optplan.core.skyline import FOREVER, Skyline
 
 TOO_MANY_OCCURRENCES = "periodic reservations occur too often in the time that it would have to examine"
-_WORK_PER_TURN = 20
+_WORK_PER_TURN = 3
 
 
 def pattern_of(occurrence: Skyline, period: int) -> Skyline:

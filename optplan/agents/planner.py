@@ -8,7 +8,7 @@ from optplan.agents.intervals import IntervalRule
 from optplan.agents.plan import PlanState
 from optplan.agents.refusal import RefusalError
 from optplan.agents.request import Request
-from optplan.agents.steps import Span, combine, minus, plus
+from optplan.agents.steps import Span, amended, minus
 from optplan.agents.task import Allocator, StageTask
 from optplan.core.problem import Gang, Interpreter, Placement, Stage
 from optplan.core.skyline import FOREVER, Skyline, gang_box, vector
@@ -47,6 +47,7 @@ class Planner:
                 room=room,
                 load=load,
                 held_from=held_from,
+                has_alternatives=interpreter == Interpreter.ANY,
             )
             starts = self.allocate(task)
             if starts is None and interpreter == Interpreter.ANY:
@@ -64,7 +65,7 @@ class Planner:
                 window = (max(starts) + duration, request.end) if early else (request.start, min(starts))
             else:
                 held = state.skyline(gang_box(plan, reservation, gang) for gang in gangs)
-                room, load = combine(minus, room, held), combine(plus, load, held)
+                room, load = amended(room, held, minus), amended(load, held)
         return None
 
 

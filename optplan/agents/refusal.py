@@ -2,8 +2,8 @@
 
 from optplan.core.result import Reason
 
-# Short periods and huge gang counts can ask for any amount of work. This keeps each step under about a second.
-MOST_WORK = 500_000
+# Short periods and huge gang counts can ask for any amount of work. This keeps a decision to about a second.
+MOST_WORK = 100_000
 
 
 class RefusalError(Exception):
@@ -15,6 +15,6 @@ class RefusalError(Exception):
 
 
 def limit_work(work: float, cause: str) -> None:
-    """`work` is counted in runs of load to look at."""
+    """A unit of `work` is a run of load, or a group of gangs, with all that is done with it."""
     if work > MOST_WORK:
         raise RefusalError("refused", f"the agent gave up: {cause}")

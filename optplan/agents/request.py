@@ -11,7 +11,7 @@ from optplan.core.skyline import vector
 from optplan.grid.shapes import local_now, period_fault, stage_fault
 
 # Of a window in which periodic load changes more often than this, only the preferred end is searched.
-_MOST_CHANGES_SEARCHED = MOST_WORK // 10
+_MOST_CHANGES_SEARCHED = MOST_WORK // 3
 
 
 @dataclass(frozen=True, slots=True)

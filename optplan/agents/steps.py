@@ -8,6 +8,7 @@ from operator import add, le, ne, sub
 from optplan.core.skyline import FOREVER, Skyline, Vector
 
 Span = tuple[int, int]
+Operation = Callable[[Vector, Vector], Vector]
 
 
 def plus(left: Vector, right: Vector) -> Vector:
@@ -33,7 +34,7 @@ def levels_at(skyline: Skyline, instants: Iterable[int]) -> list[Vector]:
     return [levels[bisect_right(times, instant) - 1] for instant in instants]
 
 
-def combine(operation: Callable[[Vector, Vector], Vector], left: Skyline, right: Skyline) -> Skyline:
+def combine(operation: Operation, left: Skyline, right: Skyline) -> Skyline:
     times = sorted({*left.times, *right.times})
     return joined(times, list(map(operation, levels_at(left, times), levels_at(right, times))))
 
@@ -82,11 +83,20 @@ class Ledger:
         self.times = list(skyline.times)
         self.levels = list(skyline.levels)
 
-    def add(self, change: Skyline) -> None:
+    def add(self, change: Skyline, operation: Operation = plus) -> None:
         """`change` is zero before its first breakpoint and from its last."""
         if len(change.times) > 1:
             start, end = change.times[1], change.times[-1]
-            total = combine(plus, view(self, start - 1, end + 1), change)
+            total = combine(operation, view(self, start - 1, end + 1), change)
             touched = slice(bisect_left(self.times, start), bisect_right(self.times, end))
             self.times[touched] = total.times[1:]
             self.levels[touched] = total.levels[1:]
+
+
+def amended(skyline: Skyline, change: Skyline, operation: Operation = plus) -> Skyline:
+    """Like `combine` for `plus` or `minus`, and quicker where `change` is short."""
+    if any(change.levels[0]) or any(change.levels[-1]):
+        return combine(operation, skyline, change)
+    ledger = Ledger(skyline)
+    ledger.add(change, operation)
+    return Skyline(tuple(ledger.times), tuple(ledger.levels))
