@@ -1,9 +1,10 @@
 """YARN's estimate of a user's mean use. It is too high more often than not, and it can overflow."""
 
 from bisect import bisect_right
+from itertools import pairwise
 from math import floor
 
-from optplan.agents.integral import Integral
+from optplan.agents.integral import Integral, suspects
 from optplan.agents.load import Load
 from optplan.agents.plan import PlanState
 from optplan.agents.refusal import MOST_WORK
@@ -104,16 +105,18 @@ class _Estimate:
     def exceeds(self, limit: int, start: int, end: int) -> bool:
         """Whether the estimate is over `limit` at any instant of `[start, end]`."""
         times, window = self._times, self._window
-        if self._mean(self._integral.until(times[-1])) - min(0, self._before_all) <= limit:
+        if self._bound(start, end) <= limit:
             return False
         # Between a run's second checkpoint and its last, the estimate does not change.
-        instants = {start, *times, *(time + window for time in times)}
-        instants.update(self._checkpoint(time - 1) + window for time in times[1:])
+        instants = {start, *times, *[time + window for time in times]}
+        instants.update(self._checkpoint(b - 1) + window for a, b in pairwise(times) if b - a > window)
         return any(
             self._reading(instant, 0) - self._reading(instant - window, self._before_all) > limit
-            for instant in instants
-            if start <= instant <= end
+            for instant in suspects([at for at in sorted(instants) if start <= at <= end], self._bound, limit)
         )
+
+    def _bound(self, first: int, last: int) -> int:
+        return self._reading(last, 0) - self._reading(first - self._window, min(0, self._before_all))
 
     def _checkpoint(self, instant: int) -> int:
         run = bisect_right(self._times, instant)

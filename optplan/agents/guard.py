@@ -1,10 +1,11 @@
 """The limits as the rules state them, in exact arithmetic. YARN's own tests let some breaches through."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import pairwise
 from math import lcm
 
-from optplan.agents.integral import Integral
+from optplan.agents.integral import Integral, suspects
 from optplan.agents.load import TOO_MANY_OCCURRENCES, Load, pattern_of, telling_shifts, unrolled
 from optplan.agents.plan import PlanState
 from optplan.agents.refusal import RefusalError, limit_work
@@ -71,14 +72,18 @@ def _over_mean(load: Load, limit: Vector, window: int, skyline: Skyline, period:
             Integral((0 if cycle else -FOREVER, *part.times[1:]), [level[resource] for level in part.levels], cycle)
             for part, cycle in parts
         ]
-        if sum(integral.until(last) - integral.until(first - window) for integral in integrals) <= most * window:
+        area = partial(_area, integrals, window)
+        if area(first, last) <= most * window:
             continue
-        ends = ends or [end for end in set(_window_ends(parts, window, first, last)) if first <= end <= last]
-        for end in ends:
-            areas = [integral.until(end) - integral.until(end - window) for integral in integrals]
-            if areas[0] and sum(areas) > most * window:
-                return resource
+        ends = ends or [end for end in sorted(set(_window_ends(parts, window, first, last))) if first <= end <= last]
+        if any(_area(integrals[:1], window, end, end) for end in suspects(ends, area, most * window)):
+            return resource
     return None
+
+
+def _area(integrals: list[Integral], window: int, first: int, last: int) -> int:
+    """What is used in the time that the windows ending in `[first, last]` cover."""
+    return sum([integral.until(last) - integral.until(first - window) for integral in integrals])
 
 
 def _window_ends(parts: list[tuple[Skyline, int]], window: int, first: int, last: int) -> Iterator[int]:

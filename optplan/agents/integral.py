@@ -1,7 +1,7 @@
-"""The area under one resource of a skyline."""
+"""The area under one resource of a skyline, and the search for windows in which it is too large."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate
 from operator import mul, sub
 
@@ -20,3 +20,13 @@ class Integral:
         if run < 0:
             return 0
         return turns * self._per_period + self._areas[run] + self._amounts[run] * (instant - self._times[run])
+
+
+def suspects(ends: Sequence[int], bound: Callable[[int, int], int], limit: int) -> Iterator[int]:
+    """Those of the sorted `ends` whose window may be over `limit`. No window ending in `[a, b]` beats `bound(a, b)`."""
+    if ends and bound(ends[0], ends[-1]) > limit:
+        if len(ends) == 1:
+            yield ends[0]
+        else:
+            yield from suspects(ends[: len(ends) // 2], bound, limit)
+            yield from suspects(ends[len(ends) // 2 :], bound, limit)
