@@ -5,16 +5,16 @@ import pickle
 import shutil
 import time
 from dataclasses import replace
-from importlib import import_module
 from queue import SimpleQueue
 from threading import Lock, Thread
 from typing import IO
 
-from optplan.exact.request import Finding, Request
+from optplan.exact.engine import load_backend, solve
+from optplan.exact.request import Backend, Finding, Request
 from optplan.exact.worker import kill_group
 
 
-def serve(backend: str, folder: str) -> None:
+def serve(backend: Backend, folder: str) -> None:
     """Solve requests until the parent closes the pipe or dies. An error ends the process, and the parent reports it."""
     orders, findings = _take_pipes()
     waiting: SimpleQueue[tuple[Request, float]] = SimpleQueue()
@@ -25,9 +25,7 @@ def serve(backend: str, folder: str) -> None:
             pickle.dump(finding, findings)
             findings.flush()
 
-    import_module(f"optplan.exact.{backend}")
-    from optplan.exact.engine import solve
-
+    load_backend(backend)
     Thread(target=_read_orders, args=(orders, waiting, folder), daemon=True).start()
     while True:
         request, sent = waiting.get()

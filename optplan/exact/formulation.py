@@ -23,8 +23,8 @@ class Timing(Protocol):
     def read(self, values: Ints) -> list[Gang]:
         """The gangs, given that the task is placed."""
 
-    def write(self, values: Ints, starts: Ints) -> None:
-        """Set the columns from the start of every gang, in order. There are none if the task is not placed."""
+    def write(self, values: Ints, gangs: list[Gang]) -> None:
+        """Set the columns from the gangs, in order of start. There are none if the task is not placed."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,8 +90,7 @@ class Formulation:
             for timing in timings:
                 gangs = [gang for gang in placement if gang.stage == timing.stage and gang not in job.started]
                 values[admission.placed[timing.stage]] = bool(gangs)
-                starts = np.array([gang.start for gang in gangs for _ in range(gang.count)], dtype=np.int64)
-                timing.write(values, starts)
+                timing.write(values, gangs)
         return values
 
 

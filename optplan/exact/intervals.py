@@ -33,9 +33,10 @@ class _Delays:
     def read(self, values: Ints) -> list[Gang]:
         return [Gang(self.stage, self.grid[values[column]], 1) for column in self.columns]
 
-    def write(self, values: Ints, starts: Ints) -> None:
-        # The rows hold for a task that is not placed too. It is parked as early as its width allows.
-        if not len(starts):
+    def write(self, values: Ints, gangs: list[Gang]) -> None:
+        if gangs:
+            starts = np.repeat([gang.start for gang in gangs], [gang.count for gang in gangs])
+        else:  # the rows hold for a task that is not placed too, so it is parked as early as its width allows
             starts = self.grid.start + np.arange(self.task.gangs) // self.task.width * self.task.duration
         values[self.columns] = (starts - self.grid.start) // self.grid.step
 

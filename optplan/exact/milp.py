@@ -1,7 +1,8 @@
 """The MILP back end: a PuLP problem, solved by HiGHS or by any other solver that PuLP finds."""
 
 import math
-from dataclasses import replace
+import time
+from dataclasses import dataclass, replace
 from typing import Any
 
 import highspy
@@ -11,22 +12,51 @@ import pulp  # type: ignore[import-untyped]
 from optplan.exact.formulation import Formulation
 from optplan.exact.model import Ints, Model, ints
 from optplan.exact.progress import Progress
-from optplan.exact.request import HIGHS, Request
+from optplan.exact.request import HIGHS
+from optplan.exact.time_indexed import time_indexed
 
 # Solvers work in doubles, and take 0.000001 for 0. Up to these sizes that cannot hide a whole unit.
 _MAX_COEFFICIENT = 2**19
 _MAX_WEIGHT = 2**24
 _BOUND_MARGIN = 0.01
-_NODES_PER_WORK = 200
+_NODES_PER_WORK = 100
+_CBC = ("PULP_CBC_CMD", "COIN_CMD")
+_SHARE_FOR_PROGRAMS = 0.85  # of the time left: they hand over their plan only at the end
 
 
-def solve(request: Request, formulation: Formulation, progress: Progress) -> None:
-    model = _with_small_numbers(formulation.model)
+def solve(progress: Progress) -> None:
+    request = progress.request
+    formulation = time_indexed(request.instance, request.goal)
+    exact, model = formulation.model, _with_small_numbers(formulation.model)
     problem, variables = _to_pulp(model)
+    hint = progress.hint(formulation)
+    relay = _Relay(progress, formulation, model.scale)
     if request.solver in (None, HIGHS):
-        _solve_with_highs(request, problem, progress, model.scale)
+        _solve_with_highs(problem, hint, relay)
     else:
-        _solve_with_other(request, problem, variables, progress)
+        _solve_with_other(problem, variables, hint, relay)
+    if not progress.is_settled and (model.scale > 1 or not np.array_equal(model.coefficients, exact.coefficients)):
+        progress.warn("had to round the problem's large numbers, which weakens its proofs; 'cpsat' does not")
+
+
+@dataclass(frozen=True, slots=True)
+class _Relay:
+    """Passes on a solver's doubles as whole numbers."""
+
+    progress: Progress
+    formulation: Formulation
+    scale: int
+
+    def solution(self, values: Any) -> None:
+        self.progress.solution(self.formulation, ints(np.rint(values)))
+
+    def bound(self, least: float) -> None:
+        if math.isfinite(least):
+            self.progress.bound(self.formulation, math.floor(_BOUND_MARGIN + abs(least) * 1e-10 - least) * self.scale)
+
+    def most_nodes(self) -> int | None:
+        work = self.progress.work_left
+        return None if work is None else math.ceil(min(work * _NODES_PER_WORK, 2**31 - 1))
 
 
 def _with_small_numbers(model: Model) -> Model:
@@ -60,31 +90,25 @@ def _to_pulp(model: Model) -> tuple[pulp.LpProblem, list[pulp.LpVariable]]:
     return problem, variables
 
 
-def _solve_with_highs(request: Request, problem: pulp.LpProblem, progress: Progress, scale: int) -> None:
+def _solve_with_highs(problem: pulp.LpProblem, hint: Ints | None, relay: _Relay) -> None:
     """PuLP builds the model. It ignores a start, and calls any plan optimal, so the rest is said to HiGHS directly."""
-    options = {"random_seed": request.seed % 2**31}
-    if request.work is not None:
-        options["mip_max_nodes"] = min(math.ceil(request.work * _NODES_PER_WORK), 2**31 - 1)
-    solver = pulp.HiGHS(msg=False, gapRel=0, threads=1, **options)
+    progress = relay.progress
+    solver = pulp.HiGHS(msg=False, gapRel=0, threads=1, random_seed=progress.request.seed % 2**31)
     solver.createAndConfigureSolver(problem)
     solver.buildSolverModel(problem)
     highs = problem.solverModel
-    if (seconds := progress.seconds_left()) is not None:
+    if (nodes := relay.most_nodes()) is not None:
+        highs.setOptionValue("mip_max_nodes", nodes)
+    if (seconds := progress.seconds_left) is not None:
         highs.setOptionValue("time_limit", float(seconds))
-    if progress.hint is not None:
-        highs.setSolution(
-            len(progress.hint), np.arange(len(progress.hint), dtype=np.int32), progress.hint.astype(float)
-        )
-
-    def report_bound(least: float) -> None:
-        if math.isfinite(least):
-            progress.bound(math.floor(_BOUND_MARGIN + abs(least) * 1e-9 - least) * scale)
+    if hint is not None:
+        highs.setSolution(len(hint), np.arange(len(hint), dtype=np.int32), hint.astype(float))
 
     def on_pause(event: Any) -> None:
-        report_bound(event.data_out.mip_dual_bound)
+        relay.bound(event.data_out.mip_dual_bound)
         event.interrupt(progress.is_settled)
 
-    highs.cbMipImprovingSolution.subscribe(lambda event: progress.solution(_rounded(event.data_out.mip_solution)))
+    highs.cbMipImprovingSolution.subscribe(lambda event: relay.solution(event.data_out.mip_solution))
     highs.cbMipInterrupt.subscribe(on_pause)
     highs.run()
     status, statuses = highs.getModelStatus(), highspy.HighsModelStatus
@@ -92,25 +116,36 @@ def _solve_with_highs(request: Request, problem: pulp.LpProblem, progress: Progr
         progress.infeasible()
     elif status in (statuses.kOptimal, statuses.kTimeLimit, statuses.kSolutionLimit, statuses.kInterrupt):
         if highs.getSolution().value_valid:
-            progress.solution(_rounded(highs.getSolution().col_value))
+            relay.solution(highs.getSolution().col_value)
         if status == statuses.kOptimal:
-            report_bound(highs.getInfo().mip_dual_bound)
+            relay.bound(highs.getInfo().mip_dual_bound)
     else:
         progress.warn(f"gave up: {highs.modelStatusToString(status)}")
 
 
 def _solve_with_other(
-    request: Request, problem: pulp.LpProblem, variables: list[pulp.LpVariable], progress: Progress
+    problem: pulp.LpProblem, variables: list[pulp.LpVariable], hint: Ints | None, relay: _Relay
 ) -> None:
-    """PuLP passes on no bound, and its "optimal" may stand for a time limit or a tolerance. So only the plan counts."""
-    if progress.hint is not None:
-        for variable, value in zip(variables, progress.hint.tolist(), strict=True):
-            variable.setInitialValue(value)
-    solver = pulp.getSolver(request.solver, msg=False, timeLimit=progress.seconds_left())
-    solver.optionsDict.update(gapRel=0, warmStart=progress.hint is not None)
+    """PuLP passes on no bound, and its "optimal" may stand for a limit or a tolerance. So mostly just the plan counts.
+
+    Of CBC it is known that PuLP tells a finished search from a stopped one.
+    """
+    progress, name = relay.progress, relay.progress.request.solver
+    seconds = progress.seconds_left
+    if seconds is None and name not in _CBC:
+        seconds = progress.work_left  # PuLP has no limit on work that all solvers know
+    limit = math.inf if seconds is None else seconds * _SHARE_FOR_PROGRAMS
+    solver = pulp.getSolver(name, msg=False, timeLimit=None if seconds is None else limit)
+    solver.optionsDict.update(gapRel=0, warmStart=hint is not None)
+    if name in _CBC:
+        solver.optionsDict.update(maxNodes=relay.most_nodes())
+    for variable, value in zip(variables, () if hint is None else hint.tolist(), strict=False):
+        variable.setInitialValue(value)
+    began = time.monotonic()
     problem.solve(solver)
-    progress.solution(_rounded([variable.varValue or 0 for variable in variables]))
-
-
-def _rounded(values: Any) -> Ints:
-    return ints(np.rint(values))
+    relay.solution([variable.varValue or 0 for variable in variables])
+    if name in _CBC and time.monotonic() - began < limit:  # cut short in presolve, CBC says "infeasible"
+        if problem.sol_status == pulp.LpSolutionOptimal:
+            relay.bound(problem.objective.value())
+        elif problem.status == pulp.LpStatusInfeasible:
+            progress.infeasible()

@@ -36,6 +36,20 @@ class Model:
             return False
         return bool((np.add.reduceat(self.coefficients * values[self.columns], self.offsets[:-1]) <= self.limits).all())
 
+    def restricted(self, free: Ints, values: Ints) -> "Model":
+        """The model over the `free` columns, given in order, when all others keep their values."""
+        renumbered = np.full_like(self.upper, -1)
+        renumbered[free] = np.arange(len(free))
+        columns = renumbered[self.columns]
+        held = np.add.reduceat(self.coefficients * values[self.columns] * (columns < 0), self.offsets[:-1])
+        entries = np.flatnonzero(columns >= 0)
+        rows, renumbered_rows = np.unique(np.searchsorted(self.offsets, entries, side="right") - 1, return_inverse=True)
+        builder = ModelBuilder()
+        for upper in self.upper[free].tolist():
+            builder.add_column(upper)
+        builder.add_rows((self.limits - held)[rows], renumbered_rows, columns[entries], self.coefficients[entries])
+        return builder.build(dict(enumerate(self.objective[free].tolist())))
+
     def rows(self) -> list[tuple[list[int], list[int], int]]:
         """The columns, coefficients and limit of each row."""
         columns, coefficients, offsets = self.columns.tolist(), self.coefficients.tolist(), self.offsets.tolist()
@@ -78,7 +92,7 @@ class ModelBuilder:
         upper, limits = ints(self._upper), ints(self._limits)
         rows, columns, coefficients = (np.concatenate(parts) for parts in zip(*self._entries, strict=True))
         activities = np.bincount(rows, np.abs(coefficients) * np.maximum(upper[columns], 1.0))
-        if activities.max(initial=0) > _MAX_ACTIVITY:
+        if activities.max(initial=upper.sum(dtype=float)) > _MAX_ACTIVITY:
             raise OversizeError("the amounts are too large for an exact solver; state the resources in larger units")
 
         keys, coefficients = _summed(rows * len(upper) + columns, coefficients)

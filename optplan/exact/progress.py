@@ -4,63 +4,83 @@ import time
 from collections.abc import Callable
 from threading import Lock
 
+from optplan.core.problem import Schedule
 from optplan.exact.formulation import Formulation
 from optplan.exact.model import Ints
 from optplan.exact.request import Finding, Request
 
 
 class Progress:
-    """Passes on only improvements. Solvers may call it from several threads."""
+    """The best plan, the least bound and the limits of one request. Solvers may call it from several threads."""
 
-    def __init__(
-        self, request: Request, formulation: Formulation, report: Callable[[Finding], None], began: float
-    ) -> None:
-        self._request, self._formulation, self._report, self._began = request, formulation, report, began
+    def __init__(self, request: Request, report: Callable[[Finding], None]) -> None:
+        self.request, self._report = request, report
+        self.work_left = request.work
+        self._began = time.monotonic()
         self._lock = Lock()
-        self._best: int | None = None
-        self._bound = request.bound
-        self.hint: Ints | None = None
-        instance, goal, start = request.instance, request.goal, request.start
-        if start is not None and goal.admits(instance, start):
-            self._best = goal.score.of(instance, start)
-            values = formulation.values(start)
-            self.hint = values if formulation.model.admits(values) else None
+        self._bound, self._is_infeasible = request.bound, False
+        self._best: tuple[int, Schedule] | None = None
+        self._reached: int | None = None  # by a solution of a model; the start may lie off the grid, and score more
+        if request.start is not None and request.goal.admits(request.instance, request.start):
+            self._best = request.goal.score.of(request.instance, request.start), request.start
 
     @property
     def is_settled(self) -> bool:
-        """Whether the best plan has reached a proven bound."""
-        return self._best is not None and self._bound is not None and self._best >= self._bound
+        """Whether there is nothing left to prove."""
+        return self._is_infeasible or (
+            self._best is not None and self._bound is not None and self._best[0] >= self._bound
+        )
 
+    @property
+    def is_over(self) -> bool:
+        return self.is_settled or self.seconds_left == 0 or (self.work_left is not None and self.work_left <= 0)
+
+    @property
     def seconds_left(self) -> float | None:
-        seconds = self._request.seconds
+        seconds = self.request.seconds
         return None if seconds is None else max(seconds - (time.monotonic() - self._began), 0)
 
-    def solution(self, values: Ints) -> None:
+    def spend(self, work: float) -> None:
+        if self.work_left is not None:
+            self.work_left -= work
+
+    def hint(self, formulation: Formulation) -> Ints | None:
+        """The best plan as a value for every column, if the model admits it."""
+        if self._best is None:
+            return None
+        model, values = formulation.model, formulation.values(self._best[1])
+        if not model.admits(values):
+            return None
+        self._reached = int(model.objective @ values) * model.scale
+        return values
+
+    def solution(self, formulation: Formulation, values: Ints) -> None:
         """Values that break a row, as a solver's tolerance allows, are dropped."""
-        if not self._formulation.model.admits(values):
+        if not formulation.model.admits(values):
             return
-        schedule = self._formulation.schedule(values)
-        score = self._request.goal.score.of(self._request.instance, schedule)
+        schedule = formulation.schedule(values)
+        score = self.request.goal.score.of(self.request.instance, schedule)
         with self._lock:
-            if self._best is None or score > self._best:
-                self._best = score
+            if self._best is None or score > self._best[0]:
+                self._best, self._reached = (score, schedule), score
                 self._report(Finding(schedule=schedule))
 
-    def bound(self, objective: int) -> None:
+    def bound(self, formulation: Formulation, objective: int) -> None:
         """No solution of the model has a greater `objective @ x`."""
-        bound = objective * self._formulation.model.scale
+        bound = objective * formulation.model.scale
         with self._lock:
-            if self.hint is not None and self._best is not None and bound < self._best:
+            if self._reached is not None and bound < self._reached:
                 self.warn("gave a bound below a known plan, which was ignored")
             elif self._bound is None or bound < self._bound:
                 self._bound = bound
                 self._report(Finding(bound=bound))
 
     def infeasible(self) -> None:
-        if self.hint is None:
+        if self._reached is None:
+            self._is_infeasible = True
             self._report(Finding(infeasible=True))
-        else:
+        else:  # or-tools issue 5274
             self.warn("called the problem infeasible although a plan is known, which was ignored")
 
     def warn(self, what: str) -> None:
-        self._report(Finding(warning=f"the {self._request.backend} solver {what}"))
+        self._report(Finding(warning=f"the {self.request.backend} solver {what}"))

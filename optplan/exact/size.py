@@ -37,6 +37,11 @@ class Census:
                 off_grid += len(choice.off_grid)
         return cls(tasks, gangs, starts, entries, None if has_averages or off_grid else spans * _ENTRIES_PER_SPAN)
 
+    @property
+    def is_rigid(self) -> bool:
+        """Whether the windows have next to no slack, so that the question is who is accepted, not when."""
+        return self.starts <= 2 * self.tasks
+
     def uses_intervals(self, backend: Backend) -> bool:
         """Intervals suit few gangs on long windows, and are the last resort where counting would not fit."""
         if backend != "cpsat" or self.interval_entries is None:

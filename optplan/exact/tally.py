@@ -36,13 +36,10 @@ class Tally:
     def later(self, delay: int) -> "Tally":
         return Tally(self.times + delay, self.columns)
 
-    def until(self) -> Ints:
-        """When each column gives way to the next."""
-        return np.append(self.times[1:], FOREVER)
-
-    def write(self, values: Ints, events: Ints) -> None:
-        """Set the columns from the events' times, in order."""
-        values[self.columns] = np.searchsorted(events, self.until())
+    def write(self, values: Ints, times: list[int], counts: list[int]) -> None:
+        """Set the columns, given how many events happen at each of the times, in order."""
+        until = np.append(self.times[1:], FOREVER)
+        values[self.columns] = np.cumsum([0, *counts])[np.searchsorted(ints(times), until)]
 
 
 def always(builder: ModelBuilder, terms: list[tuple[int, Tally]]) -> None:

@@ -40,12 +40,12 @@ class _Counts:
             if total > before
         ]
 
-    def write(self, values: Ints, starts: Ints) -> None:
-        self.started.write(values, starts)
-        if self.first:
-            self.first.write(values, starts[:1])
-        if self.last:
-            self.last.write(values, starts[-1:] + self.task.duration)
+    def write(self, values: Ints, gangs: list[Gang]) -> None:
+        self.started.write(values, [gang.start for gang in gangs], [gang.count for gang in gangs])
+        if self.first and gangs:
+            self.first.write(values, [gangs[0].start], [1])
+        if self.last and gangs:
+            self.last.write(values, [gangs[-1].start + self.task.duration], [1])
 
 
 def time_indexed(instance: Instance, goal: Goal) -> Formulation:
