@@ -3,6 +3,7 @@
 import os
 import pickle
 import shutil
+import sys
 import time
 from dataclasses import replace
 from queue import SimpleQueue
@@ -16,6 +17,7 @@ from optplan.exact.worker import kill_group
 
 def serve(backend: Backend, folder: str) -> None:
     """Solve requests until the parent closes the pipe or dies. An error ends the process, and the parent reports it."""
+    sys.excepthook = lambda kind, error, _: print(f"{kind.__name__}:", *str(error).split(), file=sys.stderr)
     orders, findings = _take_pipes()
     waiting: SimpleQueue[tuple[Request, float]] = SimpleQueue()
     lock = Lock()  # solvers call back from several threads

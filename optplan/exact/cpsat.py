@@ -2,6 +2,7 @@
 
 import math
 from functools import partial
+from random import Random
 from typing import Any
 
 import numpy as np
@@ -15,12 +16,17 @@ from optplan.exact.progress import Progress
 from optplan.exact.size import Census
 from optplan.exact.time_indexed import time_indexed
 from optplan.exact.windows import WINDOW_COLUMNS, sweep_windows
+from optplan.grid.periods import extent
 
 _EXACT_IN_A_DOUBLE = 2**53
 _WORK_PER_WINDOW = 0.2
 _WORK_OF_FIRST_TRY = 1.0
-_WORK_OF_NEIGHBOURHOODS = 60.0
-_SHARE_OF_NEIGHBOURHOODS = 0.7
+_WORK_PER_NEIGHBOURHOOD = 0.02
+_WORK_PER_ROUND = 2.5
+_ROUNDS = 30
+_JOBS_DROPPED = 4
+_NEIGHBOURHOOD_OVERHEAD = 15  # CP-SAT's count of work leaves out most of what a neighbourhood costs
+_SHARE_FOR_PROOF = 0.25
 _MAX_GANGS_FOR_NEIGHBOURHOODS = 1000
 
 
@@ -31,10 +37,15 @@ def solve(progress: Progress) -> None:
     if census.is_rigid and not whole.cumulatives and census.starts > 3 * WINDOW_COLUMNS:
         _improve_by_windows(progress, whole)
     elif not census.is_rigid and census.interval_entries and census.gangs <= _MAX_GANGS_FOR_NEIGHBOURHOODS:
-        _run(progress, whole, _parameters(progress, whole, _WORK_OF_FIRST_TRY))
+        _solve_whole(progress, whole, _WORK_OF_FIRST_TRY)
         if not progress.is_over:
             _improve_by_neighbourhoods(progress, whole if whole.cumulatives else intervals(instance, goal))
-    _run(progress, whole, _parameters(progress, whole))
+    _solve_whole(progress, whole, math.inf)
+
+
+def _solve_whole(progress: Progress, whole: Formulation, most_work: float) -> None:
+    if not progress.is_over:
+        _run(progress, whole, _parameters(progress, whole, most_work), progress.hint(whole))
 
 
 def _improve_by_windows(progress: Progress, whole: Formulation) -> None:
@@ -59,27 +70,43 @@ def _solve_window(progress: Progress, model: Model, values: Ints) -> tuple[Ints,
 
 
 def _improve_by_neighbourhoods(progress: Progress, formulation: Formulation) -> None:
-    """CP-SAT's large neighbourhood search finds much better plans on intervals than on counts, but proves nothing."""
-    if progress.hint(formulation) is None:
-        return
-    parameters = _parameters(progress, formulation, _WORK_OF_NEIGHBOURHOODS, _SHARE_OF_NEIGHBOURHOODS)
-    parameters.use_lns_only = True
-    parameters.interleave_search |= parameters.num_workers == 1  # or else a lone worker has no such search
-    _run(progress, formulation, parameters)
+    """CP-SAT's large neighbourhood search finds much better plans on intervals than on counts, but proves nothing.
+
+    It soon sticks at one plan. So it runs in short rounds, each after the first from the best plan with a hole in it.
+    """
+    random = Random(progress.request.seed)
+    for round_ in range(_ROUNDS):
+        hint = progress.hint(formulation)
+        if hint is None or progress.is_over or progress.share_left < _SHARE_FOR_PROOF:
+            return
+        parameters = _parameters(progress, formulation, _WORK_PER_ROUND)
+        parameters.random_seed = random.randrange(2**31)
+        parameters.use_lns_only = True
+        parameters.lns_initial_deterministic_limit = _WORK_PER_NEIGHBOURHOOD
+        parameters.interleave_search |= parameters.num_workers == 1  # or else a lone worker has no such search
+        _run(progress, formulation, parameters, _with_hole(formulation, hint, random) if round_ else hint)
 
 
-def _parameters(
-    progress: Progress, formulation: Formulation, most_work: float = math.inf, share: float = 1
-) -> sat.SatParameters:
-    """For a solve that may use this share of what is left of the request's limits."""
-    request, seconds, work = progress.request, progress.seconds_left, progress.work_left
+def _with_hole(formulation: Formulation, values: Ints, random: Random) -> Ints:
+    """Without the accepted jobs nearest to a random instant, as far as the goal allows."""
+    schedule = formulation.schedule(values)
+    spans = {admission.job.index: extent(admission.job) for admission, _ in formulation.jobs}
+    middle = sum(random.choice(list(spans.values())))
+    for index in sorted(schedule, key=lambda index: abs(sum(spans[index]) - middle))[:_JOBS_DROPPED]:
+        fewer = {other: placement for other, placement in schedule.items() if other != index}
+        if formulation.model.admits(fewer_values := formulation.values(fewer)):
+            schedule, values = fewer, fewer_values
+    return values
+
+
+def _parameters(progress: Progress, formulation: Formulation, most_work: float) -> sat.SatParameters:
+    request, work = progress.request, progress.work_left
     parameters = sat.SatParameters()
     parameters.num_workers = request.workers
     parameters.random_seed = request.seed % 2**31
     parameters.catch_sigint_signal = False
     parameters.absolute_gap_limit = 0  # it is applied to doubles, which cannot tell large neighbours apart
-    parameters.max_time_in_seconds = math.inf if seconds is None else seconds * share
-    parameters.max_deterministic_time = most_work if work is None else min(most_work, max(work, 0) * share)
+    parameters.max_deterministic_time = most_work if work is None else min(most_work, max(work, 0))
     parameters.interleave_search = work is not None and request.workers > 1  # which is repeatable
     if not formulation.cumulatives:
         # Counts are only as good as their linear relaxation, which few workers would leave out.
@@ -108,15 +135,13 @@ class _Listener(sat.SolutionCallback):
             self._solver.stop_search()
 
 
-def _run(progress: Progress, formulation: Formulation, parameters: sat.SatParameters) -> None:
+def _run(progress: Progress, formulation: Formulation, parameters: sat.SatParameters, hint: Ints | None) -> None:
     """Solve a model of the whole instance, and pass on its plans and proofs."""
-    if progress.is_over:
-        return
     solver = sat.SolveWrapper()
     listener = _Listener(solver, progress, formulation)
     solver.add_solution_callback(listener)
     solver.add_best_bound_callback(listener.on_bound)
-    response = _respond(progress, solver, to_proto(formulation, progress.hint(formulation)), parameters)
+    response = _respond(progress, solver, to_proto(formulation, hint), parameters)
     solver.clear_solution_callback(listener)
     if response.status == sat.CpSolverStatus.INFEASIBLE:
         progress.infeasible()
@@ -132,11 +157,13 @@ def _run(progress: Progress, formulation: Formulation, parameters: sat.SatParame
 def _respond(
     progress: Progress, solver: sat.SolveWrapper, proto: sat.CpModelProto, parameters: sat.SatParameters
 ) -> Any:
-    if (seconds := progress.seconds_left) is not None:  # filling the proto took some
-        parameters.max_time_in_seconds = min(parameters.max_time_in_seconds, seconds)
+    if (seconds := progress.seconds_left) is not None:  # read last, because filling the proto takes time
+        parameters.max_time_in_seconds = seconds
+    overhead = _NEIGHBOURHOOD_OVERHEAD if parameters.use_lns_only else 1
+    parameters.max_deterministic_time /= overhead
     solver.set_parameters(parameters)
     response = solver.solve(proto)  # type: ignore[no-untyped-call]
     if response.status == sat.CpSolverStatus.MODEL_INVALID:
         raise RuntimeError(f"CP-SAT refused the model: {response.solution_info}")
-    progress.spend(response.deterministic_time)
+    progress.spend(response.deterministic_time * overhead)
     return response

@@ -40,6 +40,12 @@ class Progress:
         seconds = self.request.seconds
         return None if seconds is None else max(seconds - (time.monotonic() - self._began), 0)
 
+    @property
+    def share_left(self) -> float:
+        """Of the request's work if that is limited, so that the run is repeatable, and else of its time."""
+        work, seconds = self.request.work, self.request.seconds
+        return (self.work_left or 0) / work if work else (self.seconds_left or 0) / seconds if seconds else 1
+
     def spend(self, work: float) -> None:
         if self.work_left is not None:
             self.work_left -= work
