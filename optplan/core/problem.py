@@ -134,7 +134,7 @@ class Plan:
     capacity: Annotated[Resources, Field(min_length=1)]
     capacity_changes: tuple[CapacityChange, ...] = ()
     now: Instant | None = None
-    policy: Policy = Policy("no_overcommit")  # noqa: RUF009 (frozen, so safe to share)
+    policy: Policy = Policy("no_overcommit")
     calculator: Literal["dominant", "default"] = "dominant"
     max_period: Positive = DAY
     minimum_allocation: Resources | None = None

@@ -1,0 +1,1 @@
+"""Ruin and recreate, accepted as in simulated annealing."""

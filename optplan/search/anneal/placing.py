@@ -1,0 +1,115 @@
+"""Kernels: placing one whole job."""
+
+import numpy as np
+
+from optplan.core.skyline import FOREVER
+from optplan.search.anneal.room import Room, fit_earliest, measure, mirror
+from optplan.search.anneal.tracks import Rules, Tracks, hold
+from optplan.search.compiling import Floats, Ints, inlined
+from optplan.search.packing import ALL, ANY, NO_GAP, ORDER, START, TASK, Jobs
+from optplan.search.state import pick, round_up
+
+_NO_GAP_TRIES = 4
+
+
+@inlined
+def tabled_cost(data: Jobs, table: Floats, number: int, task: int, start: int) -> float:
+    """One gang's cost at the guiding prices."""
+    job, last = data.jobs[number], table.shape[1] - 1
+    position = (start - job["release"]) * last / max(job["deadline"] - job["release"] - data.tasks[task]["duration"], 1)
+    left = min(max(int(position), 0), last - 1)
+    return float(table[task, left] + (table[task, left + 1] - table[task, left]) * (position - left))
+
+
+@inlined
+def _fit_task(
+    data: Jobs,
+    tracks: Tracks,
+    rules: Rules,
+    room: Room,
+    number: int,
+    task: int,
+    start: int,
+    end: int,
+    late: bool,
+    groups: Ints,
+) -> int:
+    """Fit the task in `[start, end)`, as early or as late as it goes. Groups come out in that order."""
+    duration, sign = data.tasks[task]["duration"], -1 if late else 1
+    if end - start < data.tasks[task]["length"]:
+        return 0
+    size = measure(data, tracks, rules, room, number, task, start, end)
+    if late:
+        mirror(room, size)
+    origin = sign * rules.origin
+    first = round_up(-end if late else start, origin, rules.stride)
+    written = fit_earliest(room, size, task, data.tasks[task]["gangs"], duration, first, origin, rules.stride, groups)
+    for i in range(written if late else 0):
+        groups[i, START] = -groups[i, START] - duration
+    return written
+
+
+@inlined
+def _idle_time(data: Jobs, groups: Ints, late: bool) -> int:
+    """Between the groups of a chain, which are in the order of their placing."""
+    idle = 0
+    for i in range(1, len(groups)):
+        earlier, later = (i, i - 1) if late else (i - 1, i)
+        idle += max(groups[later, START] - groups[earlier, START] - data.tasks[groups[earlier, TASK]]["duration"], 0)
+    return idle
+
+
+@inlined
+def place_tasks(
+    data: Jobs,
+    tracks: Tracks,
+    rules: Rules,
+    room: Room,
+    random: Ints,
+    number: int,
+    release: int,
+    deadline: int,
+    late: bool,
+    skip: float,
+    groups: Ints,
+) -> int:
+    """Place and hold the job's tasks in `[release, deadline)`. Returns the number of groups, or 0 with nothing held.
+
+    The search begins `skip` of the way into the slack, counted from the deadline if `late`.
+    """
+    job = data.jobs[number]
+    kind, first, tasks = job["kind"], job["first_task"], job["end_task"] - job["first_task"]
+    turn, tries = pick(random, tasks), 0
+    lead = np.int64(skip * max(deadline - release - job["length"], 0)) if kind >= ORDER else 0
+    written, held, placed, taken, reach, rest = 0, 0, 0, 0, lead, job["length"]
+    while taken < tasks:
+        if kind >= ORDER:
+            task = first + (tasks - 1 - taken if late else taken)
+            rest -= data.tasks[task]["length"]
+        else:
+            task, rest = first + (turn + taken) % tasks, 0
+            reach = np.int64(skip * max(deadline - release - data.tasks[task]["length"], 0))
+        start, end = (release + rest, deadline - reach) if late else (release + reach, deadline - rest)
+        count = _fit_task(data, tracks, rules, room, number, task, start, end, late, groups[written:])
+        written, placed, taken = written + count, placed + (count > 0), taken + 1
+        if (count > 0) == (kind == ANY):
+            break
+        if kind == ALL and taken < tasks:
+            hold(data, tracks, number, groups[held:written], 1.0)
+            held = written
+        elif kind >= ORDER:
+            last = groups[written - 1, START]
+            reach = deadline - last if late else last + data.tasks[task]["duration"] - release
+            idle = _idle_time(data, groups[:written], late) if kind == NO_GAP else 0
+            if idle:
+                # Try again from where the first gang would have to be for the gaps to close.
+                head = groups[0, START]
+                reach = idle + (deadline - head - data.tasks[groups[0, TASK]]["duration"] if late else head - release)
+                written, placed, rest, tries = 0, 0, job["length"], tries + 1
+                taken = 0 if tries < _NO_GAP_TRIES else tasks
+    earliest = FOREVER
+    for i in range(written):
+        earliest = min(earliest, groups[i, START])
+    done = placed == (1 if kind == ANY else tasks) and earliest <= job["latest_start"]
+    hold(data, tracks, number, groups[held:written] if done else groups[:held], 1.0 if done else -1.0)
+    return written if done else 0

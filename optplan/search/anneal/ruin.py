@@ -1,0 +1,203 @@
+"""Kernels: choosing the jobs of a move, and lifting them out of the plan."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from optplan.search.anneal.placing import tabled_cost
+from optplan.search.anneal.tracks import Rules, Tracks, hold, locate, shortage
+from optplan.search.compiling import Floats, Ints, called, expanded, inlined, last_at_or_before
+from optplan.search.packing import ANY, NO_GAP, ORDER, START, TASK, Jobs, Layout
+from optplan.search.state import draw, groups_of, pick, room_of, set_group
+
+MOST_IN_A_MOVE = 256
+IN_MOVE, CHANGED = 1, 2
+
+_EJECTING = 0.8  # the share of moves that clear a place for their first job
+_MUCH_DEARER = 3  # a job that costs this many times the move's first is seldom lifted for it
+_CHOOSINESS = 4  # a rejected job is tried in proportion to this power of its worth over its cost
+
+
+class Scene(NamedTuple):
+    """A stretch's jobs, what the prices say of them, and for each bucket of time those whose windows meet it."""
+
+    start: int
+    end: int
+    members: Ints
+    costs: Floats
+    ratios: Floats
+    table: Floats
+    typical_cost: float
+    bucket_starts: Ints
+    bucket_firsts: Ints
+    bucket_members: Ints
+    random: Ints
+
+
+class Move(NamedTuple):
+    jobs: Ints
+    marks: Ints  # by job: IN_MOVE, and CHANGED since the best plan
+
+
+@expanded
+def _near(scene: Scene, time: int) -> Ints:
+    bucket = last_at_or_before(scene.bucket_starts, 0, len(scene.bucket_starts), time)
+    return scene.bucket_members[scene.bucket_firsts[bucket] : scene.bucket_firsts[bucket + 1]]
+
+
+@inlined
+def _enlist(data: Jobs, tracks: Tracks, plan: Layout, move: Move, size: int, number: int) -> int:
+    move.jobs[size] = number
+    move.marks[number] |= IN_MOVE
+    hold(data, tracks, number, groups_of(data, plan, number), -1.0)
+    return size + 1
+
+
+@called
+def _victim(data: Jobs, scene: Scene, plan: Layout, move: Move, time: int, track: int, rivals: int) -> int:
+    """Of the first few jobs found running at `time`, the one that is least missed; or -1."""
+    near, victim = _near(scene, time), -1
+    at = pick(scene.random, len(near))
+    for _ in range(len(near)):
+        at = at + 1 if at + 1 < len(near) else 0
+        job, running = data.jobs[near[at]], False
+        for row in range(job["first_group"], job["first_group"] + plan.sizes[near[at]]):
+            since = time - plan.groups[row, START]
+            running |= (
+                0
+                <= (since % job["period"] if job["period"] else since)
+                < data.tasks[plan.groups[row, TASK]]["duration"]
+            )
+        if running and not move.marks[near[at]] & IN_MOVE and (not track or job["track"] == track):
+            victim = near[at] if victim < 0 or scene.ratios[near[at]] < scene.ratios[victim] else victim
+            rivals -= 1
+            if not rivals:
+                break
+    affordable = victim >= 0 and scene.costs[victim] * draw(scene.random) <= _MUCH_DEARER * scene.costs[move.jobs[0]]
+    return victim if affordable else -1
+
+
+@inlined
+def _cheap_start(
+    data: Jobs, tracks: Tracks, scene: Scene, number: int, task: int, first: int, last: int, length: int
+) -> int:
+    """The cheapest of a few random starts at which the task begins or ends with a change of load."""
+    chosen, least = first, np.inf
+    for _ in range(1 + pick(scene.random, 3)):
+        at_end = pick(scene.random, 2)
+        time = first + pick(scene.random, last - first + 1) + at_end * length
+        time = min(max(tracks.times[locate(tracks, 0, time) + at_end] - at_end * length, first), last)
+        cost = tabled_cost(data, scene.table, number, task, time)
+        if cost < least:
+            chosen, least = time, cost
+    return chosen
+
+
+@inlined
+def _sketch(data: Jobs, tracks: Tracks, scene: Scene, number: int, groups: Ints) -> int:
+    """A placement in equal waves that ignores the other jobs. Returns the number of groups."""
+    job = data.jobs[number]
+    release, deadline = max(job["release"], scene.start), min(job["deadline"], scene.end)
+    first, end = job["first_task"], job["end_task"]
+    if job["kind"] == ANY:
+        first += pick(scene.random, end - first)
+        end = min(first + 1, end)
+    size, rest, start = 0, job["length"], release
+    for task in range(first, end):
+        duration, length, gangs = data.tasks[task]["duration"], data.tasks[task]["length"], data.tasks[task]["gangs"]
+        rest, start = (rest - length, start) if job["kind"] >= ORDER else (0, release)
+        slack, waves = deadline - rest - start - length, length // duration
+        if slack < 0:
+            break
+        more = pick(
+            scene.random,
+            1 + min(gangs - waves, slack // duration // (end - task), 4 * gangs // data.tasks[task]["width"]),
+        )
+        waves, slack = waves + more, slack - more * duration
+        if task == first or job["kind"] != NO_GAP:
+            slack = (slack + slack // (end - task)) // 2 if job["kind"] == ORDER else slack
+            start = _cheap_start(data, tracks, scene, number, task, start, start + slack, waves * duration)
+        for wave in range(min(waves, len(groups) - size)):
+            set_group(groups, size, task, start, (gangs + wave) // waves)
+            size, start = size + 1, start + duration
+    return size
+
+
+@inlined
+def _eject(
+    data: Jobs, tracks: Tracks, rules: Rules, scene: Scene, plan: Layout, trial: Layout, move: Move
+) -> tuple[int, bool]:
+    """Lift out the jobs that are in the way of a sketch of the move's first job. Says whether that cleared it."""
+    seed, size, cleared, rivals = move.jobs[0], 1, True, 1 + pick(scene.random, 3)
+    groups = room_of(data, trial, seed)
+    groups = groups[: _sketch(data, tracks, scene, seed, groups)]
+    hold(data, tracks, seed, groups, 1.0)
+    row = 0
+    while cleared and row < len(groups):
+        track, time = shortage(data, tracks, rules, seed, groups[row, TASK], groups[row, START])
+        row += track < 0
+        if track >= 0:
+            victim = _victim(data, scene, plan, move, time, track, rivals)
+            cleared = victim >= 0 and size < MOST_IN_A_MOVE // 2
+            size = _enlist(data, tracks, plan, move, size, victim) if cleared else size
+    hold(data, tracks, seed, groups, -1.0)
+    return size, cleared
+
+
+@called
+def _instant(data: Jobs, scene: Scene, plan: Layout, number: int) -> int:
+    """A random time at which the job runs, or could."""
+    job = data.jobs[number]
+    first, length = max(job["earliest"], scene.start), min(job["latest"], scene.end) - max(job["earliest"], scene.start)
+    if plan.sizes[number]:
+        row = job["first_group"] + pick(scene.random, plan.sizes[number])
+        first, length = plan.groups[row, START], data.tasks[plan.groups[row, TASK]]["duration"]
+    shift = data.shifts[job["first_shift"] + pick(scene.random, job["end_shift"] - job["first_shift"])]
+    return int(first + shift + pick(scene.random, length))
+
+
+@inlined
+def _appeal(scene: Scene, number: int) -> float:
+    return float(min(scene.ratios[number], 1.0) ** _CHOOSINESS + 0.01)
+
+
+@inlined
+def ruin(
+    data: Jobs, tracks: Tracks, rules: Rules, scene: Scene, plan: Layout, trial: Layout, move: Move
+) -> tuple[int, int]:
+    """Pick a job, accepted ones in its way or near it, and rejected ones that could use the room that they leave.
+
+    Returns their number, and how many of them must be placed first: -1 if the move is hopeless.
+    """
+    random, seed = scene.random, 0
+    for _ in range(30):
+        seed = scene.members[pick(random, len(scene.members))]
+        eagerness = (0.5 if plan.sizes[seed] else _appeal(scene, seed)) * np.sqrt(
+            scene.costs[seed] / scene.typical_cost / 4 + 0.01
+        )
+        if draw(random) < eagerness:
+            break
+    size, ejecting = _enlist(data, tracks, plan, move, 0, seed), draw(random) < _EJECTING
+    if ejecting:
+        size, cleared = _eject(data, tracks, rules, scene, plan, trial, move)
+        if not cleared:
+            return size, -1
+    time, radius = (
+        _instant(data, scene, plan, move.jobs[pick(random, size)]),
+        pick(random, data.jobs[seed]["length"] // 2),
+    )
+    for _ in range(pick(random, 3) if ejecting else 1 + pick(random, 6)):
+        victim = _victim(
+            data, scene, plan, move, time + pick(random, 2 * radius + 1) - radius, np.int64(0), np.int64(1)
+        )
+        size = _enlist(data, tracks, plan, move, size, victim) if victim >= 0 else size
+    lifted = size
+    for _ in range(pick(random, 3 + lifted // 2)):
+        near = _near(scene, _instant(data, scene, plan, move.jobs[pick(random, lifted)]))
+        for _try in range(min(len(near), 12)):
+            other = near[pick(random, len(near))]
+            if not plan.sizes[other] and not move.marks[other] & IN_MOVE and draw(random) < _appeal(scene, other):
+                move.marks[other] |= IN_MOVE
+                move.jobs[size], size = other, size + 1
+                break
+    return size, int(ejecting)

@@ -1,0 +1,64 @@
+"""How kernels are compiled and cached."""
+
+import hashlib
+import re
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Ints = NDArray[np.int64]
+Floats = NDArray[np.float64]
+Records = NDArray[Any]
+
+# Kernels allocate nothing, so they can do without reference counting (`_nrt`), which costs more than their work.
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_njit: Any = numba.njit
+
+
+@cache
+def _digest(folder: Path) -> str:
+    """Of every module that holds compiled code, or the layout of the arrays that it reads."""
+    sources = [path.read_bytes() for path in sorted({*folder.glob("*.py"), *Path(__file__).parent.glob("*.py")})]
+    compiled = (
+        source for source in sources if re.search(rb"^@(called|inlined|kernel)$|np\.dtype", source, re.MULTILINE)
+    )
+    return hashlib.sha256(b"".join(compiled)).hexdigest()[:12]
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls. It is cached on disk, and runs without the interpreter's lock."""
+    # Numba's cache notices changes to the function's own file only, and not to those of the functions that it calls.
+    function.__qualname__ += "_" + _digest(Path(function.__code__.co_filename).parent)
+    return cast(Function, _njit(cache=True, nogil=True, **_OPTIONS)(function))
+
+
+def inlined(function: Function) -> Function:
+    """Compile a function into the kernels that call it: a real call would copy every field of every array."""
+    return cast(Function, _njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def called(function: Function) -> Function:
+    """Compile a function that kernels call from several places, and that is too large to repeat in each."""
+    return cast(Function, _njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def expanded(function: Function) -> Function:
+    """Like `inlined`, for a function that returns a slice: without reference counts only its caller may make one."""
+    return cast(Function, _njit(inline="always")(function))
+
+
+@inlined
+def last_at_or_before(times: Ints, first: int, end: int, time: int) -> int:
+    """The last position in sorted `times[first:end]` that is not after `time`, or `first`."""
+    size = end - first
+    while size > 1:
+        half = size >> 1
+        first += half if times[np.uint64(first + half)] <= time else 0
+        size -= half
+    return first

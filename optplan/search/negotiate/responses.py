@@ -1,0 +1,222 @@
+"""Kernels: one job's answer to the penalties. It shifts some of its gangs, or is drafted anew."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from optplan.search.compiling import Floats, Ints, called, inlined
+from optplan.search.negotiate.penalties import Board, Singles, cover, is_contested, load, quote
+from optplan.search.packing import COUNT, NO_GAP, ORDER, START, TASK, Jobs
+from optplan.search.state import draw, pick, round_up, set_group
+
+# At most this many starts are compared at once, so that a long window costs no more than a short one.
+MOST_STARTS = 384
+
+
+class Desk(NamedTuple):
+    """The stretch's bounds and grid, and scratch space."""
+
+    start: int
+    end: int
+    origin: int
+    stride: int
+    rises: Singles
+    sums: Floats
+    totals: Floats
+    random: Ints
+    knobs: Floats
+
+
+@inlined
+def hold(data: Jobs, board: Board, seats: Ints, groups: Ints) -> None:
+    for row in range(len(groups)):
+        task, start = groups[row, TASK], groups[row, START]
+        load(board, seats, task, start, cover(data, board, seats, task, start), groups[row, COUNT])
+
+
+@called
+def lift(data: Jobs, board: Board, desk: Desk, seats: Ints, groups: Ints) -> float:
+    """Take the groups off the board. Returns what they paid."""
+    paid = 0.0
+    for row in range(len(groups)):
+        task, start, count = groups[row, TASK], groups[row, START], groups[row, COUNT]
+        cells = cover(data, board, seats, task, start)
+        load(board, seats, task, start, cells, -count)
+        quote(board, seats, task, start, cells, cells, count, desk.rises, desk.sums)
+        paid += desk.sums[cells]
+    return paid
+
+
+@inlined
+def _leaves_gap(data: Jobs, groups: Ints, gone: int, start: int, duration: int) -> bool:
+    """Whether the groups, without row `gone` and with one more at `start`, are ever idle."""
+    uncovered = 0
+    for row in range(-1, len(groups)):
+        time = start if row < 0 else groups[row, START]
+        covered = row >= 0 and (row == gone or start <= time <= start + duration)
+        for other in range(len(groups)):
+            begins = groups[other, START]
+            earlier = begins < time or (begins == time and other < row)
+            covered |= other != gone and earlier and time <= begins + data.tasks[groups[other, TASK]]["duration"]
+        uncovered += not covered
+    return uncovered > 1
+
+
+@inlined
+def _move_gangs(groups: Ints, size: int, row: int, start: int, count: int) -> int:
+    task, target = groups[row, TASK], 0
+    groups[row, COUNT] -= count
+    if not groups[row, COUNT]:
+        size -= 1
+        set_group(groups, row, groups[size, TASK], groups[size, START], groups[size, COUNT])
+    while target < size and (groups[target, TASK] != task or groups[target, START] != start):
+        target += 1
+    set_group(groups, target, task, start, count + (groups[target, COUNT] if target < size else 0))
+    return max(size, target + 1)
+
+
+@called
+def shift_gangs(
+    data: Jobs,
+    board: Board,
+    desk: Desk,
+    seats: Ints,
+    number: int,
+    groups: Ints,
+    size: int,
+    restless: float,
+    noise: float,
+) -> tuple[int, bool]:
+    """Move each contested group, or part of it, to its cheapest start; the others with probability `restless`.
+
+    Returns the new number of groups, and whether any was contested.
+    """
+    job, row, any_contested = data.jobs[number], data.jobs[number]["started"] - 1, False
+    while row + 1 < size:
+        row += 1
+        task, start, count = groups[row, TASK], groups[row, START], groups[row, COUNT]
+        duration, cells = data.tasks[task]["duration"], cover(data, board, seats, task, start)
+        contested = is_contested(board, seats, start, cells)
+        any_contested |= contested
+        if not contested and draw(desk.random) >= restless:
+            continue
+        first, end = max(job["release"], desk.start), min(job["deadline"], desk.end)
+        for other in range(job["started"], size if job["kind"] >= ORDER else 0):
+            if groups[other, TASK] < task:
+                first = max(first, groups[other, START] + data.tasks[groups[other, TASK]]["duration"])
+            elif groups[other, TASK] > task:
+                end = min(end, groups[other, START])
+        reach = MOST_STARTS // 2 * board.width
+        first = round_up(max(first, start - reach), desk.origin, board.width)
+        starts = (min(end - duration, start + reach) - first) // board.width + 1
+        if starts < 1 or (starts == 1 and first == start):
+            continue
+        moved = count if size == len(groups) or draw(desk.random) < desk.knobs[2] else 1 + pick(desk.random, count)
+        load(board, seats, task, start, cells, -moved)
+        new_cells = cover(data, board, seats, task, first)
+        quote(board, seats, task, first, starts + new_cells - 1, new_cells, moved, desk.rises, desk.sums)
+        stay, ends = (start - first) // board.width, desk.sums[new_cells:]
+        # Splitting a group must pay for itself, or the groups would crumble.
+        best, least = (
+            stay,
+            ends[stay] - desk.sums[stay] - (noise if moved < count else 0) if 0 <= stay < starts else np.inf,
+        )
+        for i in range(starts):
+            cost = ends[i] - desk.sums[i]
+            if cost < least:
+                cost += noise * draw(desk.random)
+                if cost < least:
+                    best, least = i, cost
+        target = first + best * board.width
+        if target == start or (
+            job["kind"] == NO_GAP
+            and _leaves_gap(data, groups[:size], row if moved == count else size, target, duration)
+        ):
+            load(board, seats, task, start, cells, moved)
+        else:
+            load(board, seats, task, target, new_cells, moved)
+            size = _move_gangs(groups, size, row, target, moved)
+    return size, any_contested
+
+
+@inlined
+def _pitch(board: Board, duration: int, padded: bool) -> int:
+    return round_up(duration, 0, board.width) if padded else duration
+
+
+@called
+def draft_chain(
+    data: Jobs,
+    board: Board,
+    desk: Desk,
+    seats: Ints,
+    number: int,
+    first_task: int,
+    end_task: int,
+    groups: Ints,
+    noise: float,
+) -> tuple[int, float]:
+    """Cut each task into a random number of equal waves, and find the cheapest times for all of them in a row.
+
+    Returns the number of groups written, 0 if there is no room, and roughly their cost.
+    """
+    job, random = data.jobs[number], desk.random
+    release, deadline = max(job["release"], desk.start), min(job["deadline"], desk.end)
+    rigid, slack, first, padded = job["kind"] == NO_GAP, -1, 0, False
+    # Waves that begin with a cell waste least, but a tight window or a ban on gaps may not allow it.
+    for attempt in range(3):
+        if slack < 0:
+            padded = attempt == 0 and not rigid
+            first = round_up(release, desk.origin, board.width if attempt < 2 else desk.stride)
+            slack = deadline - first if first <= job["latest_start"] else -1
+            for task in range(first_task, end_task):
+                duration = data.tasks[task]["duration"]
+                slack -= data.tasks[task]["length"] // duration * _pitch(board, duration, padded)
+    size = 0
+    for task in range(first_task, end_task):
+        gangs, duration = data.tasks[task]["gangs"], data.tasks[task]["duration"]
+        waves, pitch = data.tasks[task]["length"] // duration, _pitch(board, duration, padded)
+        spare = min(
+            gangs - waves, int(desk.knobs[5] * slack) // pitch, int(desk.knobs[4] * gangs / data.tasks[task]["width"])
+        )
+        more = pick(random, spare + 1)
+        waves, slack = waves + more, slack - more * pitch
+        if slack < 0 or spare < 0 or size + waves > len(groups):
+            return 0, np.inf
+        for wave in range(waves):
+            set_group(groups, size + wave, task, pitch, (gangs + wave) // waves)
+        size += waves
+    every = min(slack, job["latest_start"] - first) // board.width + 1
+    starts = min(every, MOST_STARTS, len(desk.totals) // (size + 1))
+    if starts < 1:
+        return 0, np.inf
+    first += pick(random, every - starts + 1) * board.width
+
+    for i in range(starts):
+        desk.totals[i] = 0
+    for row in range(size):
+        task, pitch = groups[row, TASK], groups[row, START]
+        cells = cover(data, board, seats, task, first)
+        quote(board, seats, task, first, starts + cells - 1, cells, groups[row, COUNT], desk.rises, desk.sums)
+        before, totals, ends, least = (
+            desk.totals[row * starts :],
+            desk.totals[(row + 1) * starts :],
+            desk.sums[cells:],
+            np.inf,
+        )
+        for i in range(starts):
+            cost = before[i] + ends[i] - desk.sums[i]
+            if rigid and row < size - 1:
+                least = cost
+            elif cost < least:
+                least = min(least, cost + noise * draw(random))
+            totals[i] = least
+        groups[row, START], first = first, first + pitch
+    position = starts - 1
+    cost = desk.totals[size * starts + position]
+    for row in range(size - 1, -1, -1):
+        totals = desk.totals[(row + 1) * starts :]
+        while position and (not rigid or row == size - 1) and totals[position - 1] == totals[position]:
+            position -= 1
+        groups[row, START] += position * board.width
+    return size, cost

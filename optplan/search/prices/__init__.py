@@ -1,0 +1,1 @@
+"""A bound from prices on capacity and quotas (a Lagrangian relaxation)."""

@@ -1,0 +1,106 @@
+"""Cutting time into stretches that can be searched side by side."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from optplan.core.skyline import FOREVER, Skyline
+from optplan.search.anneal.room import Room
+from optplan.search.anneal.tracks import Rules, Tracks, load_tracks
+from optplan.search.compiling import Floats, Ints
+from optplan.search.packing import START, TASK, Layout, Packed, ranges
+
+WHOLE = (-FOREVER, FOREVER)
+
+
+@dataclass(frozen=True, slots=True)
+class Stretch:
+    """The jobs that may change, and must then stay, within `[start, end)`."""
+
+    start: int
+    end: int
+    members: Ints
+    slack: Ints  # by score: how far it may fall here
+    random: Ints
+
+
+class Timeline:
+    def __init__(self, packed: Packed) -> None:
+        self._data = data = packed.arrays
+        instance, quotas = packed.instance, packed.instance.quotas
+        self._earliest, self._latest = data.jobs["earliest"].copy(), data.jobs["latest"].copy()
+        self._periodic = data.jobs["period"] > 0
+        self.has_periods = bool(self._periodic.any())
+        occurrences = data.jobs["end_shift"] - data.jobs["first_shift"]
+        self._breakpoints = 2 * (data.jobs["end_group"] - data.jobs["first_group"]) * occurrences
+        self._backgrounds = [_arrays(instance.free)]
+        window, least_free = 0, [0] * len(instance.resources)
+        if quotas:
+            peak = np.array(quotas.peak, np.float64)[:, None]
+            self._backgrounds += [(times, peak - levels) for times, levels in map(_arrays, quotas.fixed)]
+            if quotas.budget:
+                window = quotas.window
+                least_free = [most * window - budget for most, budget in zip(quotas.peak, quotas.budget, strict=True)]
+        self.rules = Rules(instance.origin, instance.stride, instance.now, window, np.array(least_free, np.int64))
+        self._middles = np.sort((self._earliest + self._latest)[~self._periodic] // 2)
+
+    def crowd(self, weights: Floats) -> float:
+        """How many jobs are centred within a typical job's reach. A stretch needs several times as many."""
+        reached = self._middles.searchsorted(self._latest + self.rules.window) - self._middles.searchsorted(
+            self._earliest
+        )
+        return float(np.average(np.where(self._periodic, len(self._periodic), reached), weights=weights + 1e-9))
+
+    def cuts(self, count: int, phase: float) -> list[tuple[int, int]]:
+        """`count` equal shares of the jobs' time, shifted by `phase` of a share, so that the ends make one together.
+
+        No window of the average quota meets two stretches.
+        """
+        positions = ((np.arange(count) + phase) * len(self._middles) / count).astype(np.int64)
+        instants = np.unique(self._middles[positions])
+        instants = (instants - (instants - self.rules.origin) % self.rules.stride).tolist()
+        return list(
+            zip([-FOREVER, *(time + self.rules.window for time in instants)], [*instants, FOREVER], strict=True)
+        )
+
+    def members(self, plan: Layout, start: int, end: int) -> Ints:
+        """The jobs that this stretch may change. No other stretch of the same cut has them."""
+        data = self._data
+        if (start, end) == WHOLE:
+            return np.arange(len(data.jobs))
+        near = np.flatnonzero((self._earliest < end) & (self._latest > start) & ~self._periodic & (start < end))
+        jobs, sizes = data.jobs[near], plan.sizes[near]
+        groups = plan.groups[ranges(jobs["first_group"], sizes)]
+        outside = (groups[:, START] < start) | (groups[:, START] + data.tasks["duration"][groups[:, TASK]] > end)
+        inside = np.bincount(np.repeat(np.arange(len(near)), sizes), outside, len(near)) == 0
+        middles = (jobs["earliest"] + jobs["latest"]) // 2
+        can_be_clipped = (jobs["started"] == 0) | ((jobs["earliest"] >= start) & (jobs["latest"] <= end))
+        members: Ints = near[np.where(sizes > 0, inside, (middles >= start) & (middles < end)) & can_be_clipped]
+        return members
+
+    def tracks(self, plan: Layout, stretch: Stretch) -> tuple[Tracks, Room]:
+        """What the jobs that are not members leave free around the stretch."""
+        since, until = max(stretch.start - self.rules.window, -FOREVER), min(stretch.end + self.rules.window, FOREVER)
+        near = np.flatnonzero(((self._earliest < until) & (self._latest > since)) | self._periodic)
+        needs = np.bincount(self._data.jobs["track"][near], self._breakpoints[near], len(self._backgrounds))
+        needs[0] = self._breakpoints[near].sum()
+        pieces = []
+        for (times, levels), need in zip(self._backgrounds, needs.tolist(), strict=True):
+            first, last = times.searchsorted(since, "right") - 1, times.searchsorted(until)
+            # Tidying waits for twice the live breakpoints, and a move holds each job up to four times.
+            pieces.append((times[first:last], levels[:, first:last], 2 * (last - first) + 6 * int(need) + 64))
+        total = sum(room for _, _, room in pieces)
+        spans = np.zeros((len(pieces), 3), np.int64)
+        tracks = Tracks(np.empty(total, np.int64), np.empty((self._data.demands.shape[1], total)), spans, since, until)
+        first = 0
+        for track, (times, levels, room) in enumerate(pieces):
+            last = first + len(times)
+            tracks.times[first:last], tracks.free[:, first:last] = times, levels
+            tracks.times[first], tracks.times[last], spans[track] = -FOREVER, FOREVER, (first, last, 0)
+            first += room
+        load_tracks(self._data, tracks, plan, np.setdiff1d(near, stretch.members, assume_unique=True))
+        return tracks, Room(np.empty((3, total), np.int64), np.empty((3, total)))
+
+
+def _arrays(skyline: Skyline) -> tuple[Ints, Floats]:
+    return np.array(skyline.times, np.int64), np.array(skyline.levels, np.float64).T
