@@ -32,6 +32,9 @@ def solve(capacities: list[int], requests: list[Request], attempt: Attempt) -> l
     stages = [_add_request(model, request, flag) for request, flag in zip(requests, accepted, strict=True)]
     _add_capacities(model, capacities, [stage for own in stages for stage in own])
     model.maximize(cp_model.LinearExpr.weighted_sum(accepted, [request.value for request in requests]))
+    # Every variable at its least rejects everything: a first plan, without which the neighbourhood search never starts.
+    for index, variable in enumerate(model.proto.variables):
+        model.add_hint(model.get_int_var_from_proto_index(index), variable.domain[0])
 
     solver = cp_model.CpSolver()
     solver.parameters.max_time_in_seconds = attempt.remaining()
