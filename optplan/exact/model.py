@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from optplan.exact.request import OversizeError
+from optplan.exact.size import check_size
 
 Ints = NDArray[np.int64]
 
@@ -66,6 +67,7 @@ class ModelBuilder:
         self._upper: list[int] = []
         self._entries: list[tuple[Ints, Ints, Ints]] = [(ints([]), ints([]), ints([]))]
         self._limits: list[int] = []
+        self._size = 0
 
     def add_column(self, upper: int) -> int:
         self._upper.append(upper)
@@ -77,6 +79,8 @@ class ModelBuilder:
 
     def add_rows(self, limits: Ints, rows: Ints, columns: Ints, coefficients: Ints) -> None:
         """One row for each limit. `rows` says, from 0, which of them each entry belongs to."""
+        self._size += len(rows)
+        check_size(self._size)
         self._entries.append((rows + len(self._limits), columns, coefficients))
         self._limits += limits.tolist()
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from optplan import InputError, load
-from optplan.exact import advise, check_solver, model_size
+from optplan.exact import advise, check_solver, cpsat, model_size
 from optplan.exact.progress import Progress
 from optplan.exact.size import Census
 from optplan.exact.time_indexed import time_indexed
@@ -50,6 +50,16 @@ def test_a_limit_on_work_is_repeatable(solver, workers, size):
     crowd = load(generate("small", size))
     first, second = (answer(crowd, solver, work=0.05, workers=workers, seed=3, start={}) for _ in range(2))
     assert first == second
+
+
+def test_rounds_of_neighbourhood_search_improve_the_plan_repeatably(monkeypatch):
+    monkeypatch.setattr(cpsat, "_WORK_OF_FIRST_TRY", 0)
+    monkeypatch.setattr(cpsat, "_WORK_PER_ROUND", 0.02)
+    monkeypatch.setattr(cpsat, "_SHARE_FOR_PROOF", 0)
+    crowd = load(generate("small", 25))
+    first, second = (answer(crowd, work=0.3, start={}) for _ in range(2))
+    assert first == second
+    assert first.value > 0
 
 
 def test_windows_and_the_whole_model_reach_the_same_optimum():
