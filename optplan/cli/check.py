@@ -14,7 +14,7 @@ def check(
     problem_file: Annotated[str, Argument(metavar="PROBLEM", help="The problem, as JSON.")],
     result_file: Annotated[str, Argument(metavar="RESULT", help="A result from optplan or any other program.")],
 ) -> None:
-    """Check a result against every rule, without any solver.
+    """Check a result against every rule, without any solver, and recompute its bound from its prices.
 
     Exit status: 0 passed, 1 failed, 2 bad input.
     """
@@ -40,6 +40,17 @@ def _failure(violations: list["optplan.Violation"]) -> list[str]:
 def _success(problem: "optplan.Problem", result: "optplan.Result") -> list[str]:
     accepted, objective = sum(outcome.accepted for outcome in result.reservations), result.objective
     total = len(problem.reservations)
-    return [
+    lines = [
         f"The plan is valid: {accepted:,} of {total:,} reservations accepted, {objective.name} {objective.value:,}."
     ]
+    return lines if objective.bound is None else [*lines, _standing_of(objective.bound, problem, result)]
+
+
+def _standing_of(claimed: int, problem: "optplan.Problem", result: "optplan.Result") -> str:
+    from optplan.checker.certificate import certified_bound
+
+    certified = certified_bound(problem, result)
+    if certified <= claimed:
+        return f"The bound of {claimed:,} is certified: it was recomputed in exact arithmetic."
+    proof = "its prices certify" if result.prices else "without prices, the problem alone certifies"
+    return f"The bound of {claimed:,} rests on a solver's word; {proof} {certified:,}."

@@ -18,3 +18,24 @@ def test_a_broken_rule_fails(run):
 def test_swapped_files_are_bad_input(run):
     outcome = run("check r.json p.json", p=two_rivals(), r=first_rival_wins())
     assert outcome == (2, "", "error: r.json: this is a result, and a problem is expected here\n")
+
+
+def test_a_bound_is_certified_by_prices_or_rests_on_a_solvers_word(run):
+    """At 1/8 for a unit and second, the capacity is worth 2.5, `a` gains 1 and `b` 1.375."""
+    prices = [{"limit": "capacity", "resource": "memory", "starts": [0], "ends": [2000], "prices": [0.125 / 1000]}]
+
+    def verdict(result):
+        status, out, _ = run("check p.json r.json", p=two_rivals(), r=result)
+        assert status == 0
+        return out.splitlines()[1:]
+
+    assert verdict(first_rival_wins("feasible", bound=4, gap=0.25) | {"prices": prices}) == [
+        "The bound of 4 is certified: it was recomputed in exact arithmetic."
+    ]
+    assert verdict(first_rival_wins() | {"prices": prices}) == [
+        "The bound of 3 rests on a solver's word; its prices certify 4."
+    ]
+    assert verdict(first_rival_wins()) == [
+        "The bound of 3 rests on a solver's word; without prices, the problem alone certifies 5."
+    ]
+    assert verdict(first_rival_wins("feasible", bound=None, gap=None)) == []
