@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from optplan.core.changes import Changes
 from optplan.core.fields import Flag, Integer, Name
 from optplan.core.problem import Allocation, Gang
 from optplan.core.serialise import to_plain
@@ -87,6 +88,7 @@ class Run:
     seconds: float
     versions: dict[str, str]
     problem_sha256: str
+    work_limit: float | None = None
     interrupted: bool = False
     agents: dict[str, Integer] | None = None  # the leading criterion of each YARN agent that ran to its end
     warnings: tuple[str, ...] = ()
@@ -100,6 +102,7 @@ class Result:
     status: Status
     objective: Objective
     criteria: tuple[Criterion, ...] = ()
+    changes: Changes | None = None
     run: Run | None = None
     reservations: tuple[Outcome, ...]
     progress: tuple[Progress, ...] = ()

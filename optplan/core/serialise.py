@@ -1,7 +1,7 @@
 """Records as the dictionaries and lists of their files."""
 
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 from pydantic import TypeAdapter
 
@@ -13,5 +13,5 @@ def adapter(record_type: type) -> TypeAdapter[Any]:
 
 def to_plain(record: object) -> dict[str, Any]:
     """The record in JSON's types, without the keys that hold their default."""
-    plain: dict[str, Any] = adapter(type(record)).dump_python(record, mode="json", exclude_defaults=True)
+    plain: dict[str, Any] = adapter(cast(type, type(record))).dump_python(record, mode="json", exclude_defaults=True)
     return plain

@@ -10,23 +10,34 @@ _TINY_JOBS = 20
 _SMALL_JOBS = 60
 _FEW_GANGS = 300
 _SMALL_ENTRIES = 150_000
+_MOST_JOBS = 20_000
+_WAIT = 0.04
 
 
 @dataclass(frozen=True, slots=True)
-class Advice:
-    """The runs to start side by side on the whole instance, as (backend, workers). The search keeps the other cores."""
+class Turn:
+    """One solver on the whole instance, between two shares of the time. The search keeps the other cores."""
 
-    runs: tuple[tuple[Backend, int], ...]
+    backend: Backend
+    workers: int
+    since: float = 0.0
+    until: float = 1.0
 
 
-def advise(instance: Instance, cores: int) -> Advice:
-    """CP-SAT finds the better plans and HiGHS the better bounds, so where both can help they run side by side."""
+def advise(instance: Instance, cores: int) -> tuple[Turn, ...]:
+    """HiGHS finds the better bounds, and CP-SAT the better plans. Both wait a little for the search's plan."""
+    if len(instance.jobs) > _MOST_JOBS:
+        return ()
     census, jobs = Census.of(instance), len(instance.jobs)
     if census.entries("cpsat") > MAX_ENTRIES:
-        return Advice(())
-    is_small = census.entries("milp") <= _SMALL_ENTRIES
+        return ()
+    is_small, half = census.entries("milp") <= _SMALL_ENTRIES, max(cores // 2, 1)
+    # A single core is shared in time instead.
+    middle = 0.5 if cores == 1 else _WAIT
     if census.uses_intervals("cpsat") and census.gangs <= _FEW_GANGS and jobs <= _SMALL_JOBS:
-        return Advice((("cpsat", cores if jobs <= _TINY_JOBS else max(cores // 2, 1)),))
-    if is_small and (census.is_rigid or jobs <= _SMALL_JOBS):
-        return Advice((("cpsat", cores - 1), ("milp", 1)) if cores > 1 else (("cpsat", 1),))
-    return Advice((("cpsat", 1),) if cores > 1 and (census.is_rigid or jobs <= _TINY_JOBS) else ())
+        return (Turn("cpsat", half, middle),)
+    if is_small and census.is_rigid:
+        return Turn("milp", 1, _WAIT, middle if cores == 1 else 1), Turn("cpsat", max(cores - 1, 1), middle)
+    if is_small and jobs <= _SMALL_JOBS:
+        return Turn("milp", 1, _WAIT, 0.35), Turn("cpsat", half, max(middle, 0.35), 0.8 if cores == 1 else 1)
+    return (Turn("cpsat", half, middle),) if census.is_rigid or jobs <= _TINY_JOBS else ()

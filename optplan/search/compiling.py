@@ -17,7 +17,12 @@ Floats = NDArray[np.float64]
 Records = NDArray[Any]
 
 # Kernels allocate nothing, so they can do without reference counting (`_nrt`), which costs more than their work.
-_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {
+    "_nrt": False,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    "fastmath": {"nnan", "nsz"},
+}
 _njit: Any = numba.njit
 
 

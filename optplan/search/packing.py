@@ -19,6 +19,7 @@ TASK, START, COUNT = range(3)
 
 # A task gets room for this many groups, beyond those that its width forces.
 _SPARE_GROUPS = 512
+_MOST_GROUPS = 20_000_000
 
 
 def _fields(names: str) -> np.dtype[np.void]:
@@ -129,6 +130,14 @@ def group_room(instance: Instance, job: Job) -> int:
     starts = (job.deadline - job.release) // instance.stride + 1
     free = sum(min(task.gangs, starts, 2 * task.gangs // task.width + _SPARE_GROUPS) for task in job.tasks)
     return max(len(job.started) + free, len(job.home or ()))
+
+
+def refusal(instance: Instance) -> str | None:
+    """Why the instance is too large to search, if it is."""
+    groups = sum(group_room(instance, job) * len(job.shifts) for job in instance.jobs)
+    if groups <= _MOST_GROUPS:
+        return None
+    return f"the search was skipped: gangs may start at {groups:,} separate times, and its limit is {_MOST_GROUPS:,}"
 
 
 def pack(instance: Instance) -> Packed:

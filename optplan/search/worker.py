@@ -1,7 +1,5 @@
 """One thread's work on one stretch."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from optplan.search.anneal.moves import Effort, Plans, Scores, anneal
@@ -13,43 +11,30 @@ from optplan.search.guide import Guide
 from optplan.search.negotiate.board import Negotiation
 from optplan.search.negotiate.sweeps import negotiate
 from optplan.search.packing import Layout, Packed, ranges
+from optplan.search.pace import Recipe
+from optplan.search.scoring import Scoring
 from optplan.search.stretches import Stretch, Timeline
 
 # A job is listed in about this many buckets at most.
 _BUCKETS_PER_JOB = 48
 
 
-@dataclass(frozen=True, slots=True)
-class Recipe:
-    """So many sweeps of negotiation, if any, and then so many moves of ruin and recreate for each job."""
-
-    sweeps: int
-    moves: float
-    heat: float = 0.0
-    charge: float = 0.0
-
-
 class Worker:
     """Holds a thread's scratch space. After `improve`, `best` has the members' new placements."""
 
-    def __init__(self, packed: Packed, timeline: Timeline, weights: Ints, stop: Ints) -> None:
-        self._packed, self._timeline, self._weights, self._stop = packed, timeline, weights, stop
+    def __init__(self, packed: Packed, timeline: Timeline, scoring: Scoring, stop: Ints) -> None:
+        self._packed, self._timeline, self._scoring, self._stop = packed, timeline, scoring, stop
         self._plans = Plans(packed.empty_layout(), packed.empty_layout(), packed.empty_layout())
         self._move = Move(np.zeros(MOST_IN_A_MOVE, np.int64), np.zeros(len(packed.order), np.int64))
         self.best = self._plans.best
 
-    def scores(self, plan: Layout, members: Ints) -> Ints:
-        accepted = members[plan.sizes[members] > 0]
-        scores: Ints = self._weights[accepted, :, plan.at_home[accepted]].sum(axis=0)
-        return scores
-
-    def improve(self, plan: Layout, guide: Guide, stretch: Stretch, recipe: Recipe) -> Ints | None:
-        """The change in each score, unless the stretch came out worse."""
+    def improve(self, plan: Layout, guide: Guide, stretch: Stretch, recipe: Recipe) -> bool:
+        """Whether the stretch came out at least as good as it was."""
         packed, current, members = self._packed, self._plans.current, stretch.members
-        before = self.scores(plan, members)
+        before = self._scoring.of(plan, members)
         tracks, room = self._timeline.tracks(plan, stretch)
         packed.copy_jobs(plan, current, members)
-        needed = (self._weights[members, 1:, 1] > 0).any(axis=1) & (plan.sizes[members] > 0)
+        needed = (self._scoring.weights[members, 1:, 1] > 0).any(axis=1) & (plan.sizes[members] > 0)
         if recipe.sweeps:
             self._negotiate(guide, stretch, tracks, needed, recipe.sweeps)
         # Whatever is still overloaded loses its least valuable jobs. A little weight on size packs better.
@@ -57,14 +42,14 @@ class Worker:
         order = members[np.argsort(-urgency, kind="stable")]
         adopt(packed.arrays, tracks, self._timeline.rules, current, order if recipe.sweeps else members)
         packed.copy_jobs(current, self.best, members)
-        slack = stretch.slack + self.scores(current, members) - before
+        slack = stretch.slack + self._scoring.of(current, members) - before
         self._anneal(guide, stretch, tracks, room, order[current.sizes[order] == 0], slack, recipe)
-        change = self.scores(self.best, members) - before
-        return change if (change >= -stretch.slack).all() else None
+        change = self._scoring.of(self.best, members) - before
+        return bool((change >= -stretch.slack).all())
 
     def _negotiate(self, guide: Guide, stretch: Stretch, tracks: Tracks, needed: Floats, sweeps: int) -> None:
         packed, plans, members = self._packed, self._plans, stretch.members
-        worth = self._weights[members, 0].astype(np.float64)
+        worth = self._scoring.weights[members, 0].astype(np.float64)
         worth[needed] += 1000 * (np.abs(worth).max() + guide.costs[members].max())
         talks = Negotiation(packed, guide, stretch, tracks, self._timeline.rules, worth)
         if negotiate(packed.arrays, talks.board, talks.desk, talks.parties, talks.terms(sweeps), *plans, self._stop):
@@ -88,7 +73,7 @@ class Worker:
         )
         moves = int(recipe.moves * len(members))
         effort = Effort(queue, moves, recipe.heat, recipe.charge, np.empty(MOST_IN_A_MOVE), np.empty_like(members))
-        scores = Scores(self._weights, slack, np.zeros_like(slack))
+        scores = Scores(self._scoring.weights, slack, np.zeros_like(slack))
         anneal(
             self._packed.arrays,
             tracks,

@@ -94,10 +94,14 @@ def test_the_estimate_is_not_far_below_the_true_size(family):
 
 def test_advice_follows_the_structure():
     assert Census.of(instance_of("jobshop", 8)).uses_intervals("cpsat")
-    assert advise(instance_of("jobshop", 8), 4).runs == (("cpsat", 4),)
-    assert advise(instance_of("tight", 500), 2).runs == (("cpsat", 1), ("milp", 1))
-    assert advise(instance_of("tight", 500), 1).runs == (("cpsat", 1),)
-    assert advise(instance_of("mix", 200), 2).runs == ()
+    def advised(family, size, cores):
+        return [(turn.backend, turn.workers) for turn in advise(instance_of(family, size), cores)]
+
+    assert advised("jobshop", 8, 4) == [("cpsat", 2)]
+    assert advised("tight", 500, 4) == [("milp", 1), ("cpsat", 3)]
+    assert advised("mix", 200, 2) == []
+    first, second = advise(instance_of("tight", 500), 1)
+    assert first.until <= second.since
 
 
 def test_an_unknown_solver_lists_the_known_ones():

@@ -9,7 +9,7 @@ from optplan.search.anneal.placing import place_tasks, tabled_cost
 from optplan.search.anneal.room import Room
 from optplan.search.anneal.ruin import CHANGED, Move, Scene, ruin
 from optplan.search.anneal.tracks import Rules, Tracks, hold, hold_if_it_fits, tidy, within_average
-from optplan.search.compiling import Floats, Ints, called, inlined, kernel
+from optplan.search.compiling import Floats, Ints, called, expanded, inlined, kernel
 from optplan.search.packing import COUNT, START, TASK, Jobs, Layout
 from optplan.search.state import copy_groups, copy_job, draw, groups_of, lies_within, room_of
 
@@ -45,7 +45,7 @@ def _cost(data: Jobs, table: Floats, number: int, groups: Ints) -> float:
     return cost
 
 
-@inlined
+@expanded
 def _place(
     data: Jobs, tracks: Tracks, rules: Rules, room: Room, scene: Scene, trial: Layout, number: int, homing: float
 ) -> None:
@@ -88,7 +88,7 @@ def _order(scene: Scene, plan: Layout, jobs: Ints, keys: Floats) -> None:
         keys[at], jobs[at] = key, number
 
 
-@inlined
+@expanded
 def _recreate(
     data: Jobs,
     tracks: Tracks,

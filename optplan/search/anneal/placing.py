@@ -5,7 +5,7 @@ import numpy as np
 from optplan.core.skyline import FOREVER
 from optplan.search.anneal.room import Room, fit_earliest, measure, mirror
 from optplan.search.anneal.tracks import Rules, Tracks, hold
-from optplan.search.compiling import Floats, Ints, inlined
+from optplan.search.compiling import Floats, Ints, called, expanded, inlined
 from optplan.search.packing import ALL, ANY, NO_GAP, ORDER, START, TASK, Jobs
 from optplan.search.state import pick, round_up
 
@@ -21,7 +21,7 @@ def tabled_cost(data: Jobs, table: Floats, number: int, task: int, start: int) -
     return float(table[task, left] + (table[task, left + 1] - table[task, left]) * (position - left))
 
 
-@inlined
+@expanded
 def _fit_task(
     data: Jobs,
     tracks: Tracks,
@@ -59,7 +59,7 @@ def _idle_time(data: Jobs, groups: Ints, late: bool) -> int:
     return idle
 
 
-@inlined
+@called
 def place_tasks(
     data: Jobs,
     tracks: Tracks,

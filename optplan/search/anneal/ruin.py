@@ -45,7 +45,7 @@ def _near(scene: Scene, time: int) -> Ints:
     return scene.bucket_members[scene.bucket_firsts[bucket] : scene.bucket_firsts[bucket + 1]]
 
 
-@inlined
+@expanded
 def _enlist(data: Jobs, tracks: Tracks, plan: Layout, move: Move, size: int, number: int) -> int:
     move.jobs[size] = number
     move.marks[number] |= IN_MOVE
@@ -123,7 +123,7 @@ def _sketch(data: Jobs, tracks: Tracks, scene: Scene, number: int, groups: Ints)
     return size
 
 
-@inlined
+@expanded
 def _eject(
     data: Jobs, tracks: Tracks, rules: Rules, scene: Scene, plan: Layout, trial: Layout, move: Move
 ) -> tuple[int, bool]:
@@ -161,7 +161,7 @@ def _appeal(scene: Scene, number: int) -> float:
     return float(min(scene.ratios[number], 1.0) ** _CHOOSINESS + 0.01)
 
 
-@inlined
+@called
 def ruin(
     data: Jobs, tracks: Tracks, rules: Rules, scene: Scene, plan: Layout, trial: Layout, move: Move
 ) -> tuple[int, int]:

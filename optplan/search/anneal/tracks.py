@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from optplan.core.skyline import FOREVER
-from optplan.search.compiling import Floats, Ints, called, inlined, kernel, last_at_or_before
+from optplan.search.compiling import Floats, Ints, called, expanded, inlined, kernel, last_at_or_before
 from optplan.search.packing import COUNT, START, TASK, Jobs, Layout
 from optplan.search.state import groups_of
 
@@ -151,7 +151,7 @@ def shortage(data: Jobs, tracks: Tracks, rules: Rules, number: int, task: int, s
     return -1, 0
 
 
-@inlined
+@expanded
 def hold_if_it_fits(data: Jobs, tracks: Tracks, rules: Rules, number: int, groups: Ints) -> bool:
     hold(data, tracks, number, groups, 1.0)
     fits = within_average(data, tracks, rules, number, groups)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from optplan.search.compiling import Floats, Ints, inlined, kernel
+from optplan.search.compiling import Floats, Ints, expanded, kernel
 from optplan.search.negotiate.penalties import Board, Singles, adjust_weights, recount_averages
 from optplan.search.negotiate.responses import Desk, draft_chain, hold, lift, shift_gangs
 from optplan.search.packing import ALL, ANY, Jobs, Layout
@@ -30,7 +30,7 @@ class Terms(NamedTuple):
     sweeps: int
 
 
-@inlined
+@expanded
 def _draft(
     data: Jobs, board: Board, desk: Desk, seats: Ints, number: int, groups: Ints, noise: float
 ) -> tuple[int, float]:
@@ -49,7 +49,7 @@ def _draft(
     return size, cost
 
 
-@inlined
+@expanded
 def _reconsider(
     data: Jobs,
     board: Board,

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from optplan.search.compiling import Floats, Ints, inlined, kernel, last_at_or_before
+from optplan.search.compiling import Floats, Ints, expanded, inlined, kernel, last_at_or_before
 from optplan.search.packing import ANY, START, TASK, Jobs
 from optplan.search.prices.cheapest import Chains, Market, Workspace, cheapest_chain, gang_cost
 
@@ -17,11 +17,11 @@ class Bids(NamedTuple):
     bought: Floats  # filled in, likewise: amount times milliseconds
 
 
-@inlined
+@expanded
 def _cheapest_job(data: Jobs, market: Market, chains: Chains, work: Workspace, number: int) -> tuple[float, int, int]:
     """The job's least cost, and the range of the workspace that holds its groups."""
     job = data.jobs[number]
-    total, first, end, size = 0.0, 0, 0, 0
+    total, first, end, size = 0.0, 0, 0, np.int64(0)
     for chain in range(chains.first_chain[number], chains.first_chain[number + 1]):
         before = size
         cost, size = cheapest_chain(data, market, chains, work, number, chains.chains[chain], size)
@@ -53,7 +53,7 @@ def _buy(data: Jobs, market: Market, bids: Bids, number: int, task: int, start: 
                 bids.bought[track, resource, cell] -= amount * (time - edges[cell])
 
 
-@kernel
+@expanded
 def collect_bids(data: Jobs, market: Market, chains: Chains, work: Workspace, bids: Bids, softness: float) -> float:
     """The jobs' total profit.
 

@@ -51,50 +51,29 @@ class Limits:
         budgets = [_integrals(np.array(sky.times), np.maximum(free, 0), self._starts, self._ends) for sky, free in room]
         lengths = [self._ends - self._starts] * len(room)
         binds = [self._starts >= instance.now] * len(room)
-        self._window_cells = np.zeros(0, np.int64)
+        self.window_cells: Ints = np.zeros(0, np.int64)
         if quotas and quotas.budget:
             # A row covers the whole cells within its window, which only leaves load out.
-            self._window_cells = self._starts.searchsorted(self._ends - quotas.window)
+            self.window_cells = self._starts.searchsorted(self._ends - quotas.window)
             for skyline in fixed:
                 given = _integrals(np.array(skyline.times), _levels(skyline), self._ends - quotas.window, self._ends)
                 # The margin covers the rounding of the two large numbers.
                 budgets.append(np.maximum(np.array(quotas.budget, np.float64)[:, None] * (1 + 1e-12) - given, 0))
                 lengths.append(np.full(len(self._ends), quotas.window))
-                binds.append((self._ends > instance.now) & (self._window_cells <= np.arange(len(self._ends))))
-        self.budgets: Floats = np.array(budgets)
+                binds.append((self._ends > instance.now) & (self.window_cells <= np.arange(len(self._ends))))
+        self.budgets: Floats = np.ascontiguousarray(budgets)
         self.lengths: Floats = np.array(lengths, np.float64)[:, None, :]
         self.binds: Floats = np.array(binds, np.float64)[:, None, :]
         # How many rows of the layer cover one cell.
         self.overlap: Floats = np.ones_like(self.lengths)
-        if len(self._window_cells):
-            self.overlap[self.track_count :] = np.maximum(np.arange(len(self._ends)) + 1 - self._window_cells, 1)
+        if len(self.window_cells):
+            self.overlap[self.track_count :] = np.maximum(np.arange(len(self._ends)) + 1 - self.window_cells, 1)
 
     @staticmethod
     def _busiest_users(packed: Packed, edges: int) -> Ints:
         counts = np.bincount(packed.arrays.jobs["track"])[1:]
         most = _MOST_QUOTA_PRICES // (2 * edges * len(packed.instance.resources))
         return np.argsort(-counts, kind="stable")[: min(most, np.count_nonzero(counts))]
-
-    def set_rates(self, prices: Floats, rates: Floats) -> None:
-        """What each track pays in each cell."""
-        cells = len(self._ends)
-        rates[:, :, :cells] = prices[0]
-        rates[1:, :, :cells] += prices[1 : self.track_count]
-        if len(self._window_cells):
-            sums = _running(prices[self.track_count :])
-            covering = self._window_cells.searchsorted(np.arange(cells), "right")
-            rates[1:, :, :cells] += np.maximum(sums[:, :, covering] - sums[:, :, :-1], 0)
-
-    def usage(self, bought: Floats) -> Floats:
-        """Each row's left-hand side, from what each track bought in each cell."""
-        bought = bought[:, :, : len(self._ends)]
-        if self.track_count == 1:
-            return bought
-        layers = [bought.sum(axis=0, keepdims=True), bought[1:]]
-        if len(self._window_cells):
-            sums = _running(bought[1:])
-            layers.append(sums[:, :, 1:] - sums[:, :, self._window_cells])
-        return np.concatenate(layers)
 
     def certificate(self, prices: Floats) -> Iterator[Prices]:
         quotas = self._instance.quotas
@@ -104,12 +83,8 @@ class Limits:
             yield Prices(
                 limit="average" if average else "instantaneous" if layer else "capacity",
                 resource=self._instance.resources[resource],
-                starts=tuple(self._starts[self._window_cells[cells] if average else cells].tolist()),
+                starts=tuple(self._starts[self.window_cells[cells] if average else cells].tolist()),
                 ends=tuple(self._ends[cells].tolist()),
                 prices=tuple(prices[layer, resource, cells].tolist()),
                 user=quotas.users[self._users[(layer - 1) % len(self._users)]] if quotas and layer else None,
             )
-
-
-def _running(values: Floats) -> Floats:
-    return np.concatenate((np.zeros((*values.shape[:2], 1)), values.cumsum(axis=2)), axis=2)

@@ -1,0 +1,34 @@
+"""The order in which plans are compared."""
+
+from dataclasses import dataclass
+
+from optplan.core.problem import Problem
+from optplan.grid.goal import Score
+
+REQUIRED, PROMISED, NEW, MOVED, WORTHLESS = "required", "promised_kept", "new_accepted", "moved", "worthless"
+
+
+@dataclass(frozen=True, slots=True)
+class Aim:
+    """One criterion. While it is open it may take this `share` of the time that is left, if others wait behind it."""
+
+    name: str
+    score: Score
+    share: float
+
+
+def aims_of(problem: Problem, values: list[int]) -> list[Aim]:
+    """Most important first."""
+    reservations = problem.reservations
+    promised = [bool(reservation.placement) for reservation in reservations]
+    pairs = list(zip(values, promised, strict=True))
+    aims = [Aim(REQUIRED, Score.flat([int(reservation.mandatory) for reservation in reservations]), 1.0)]
+    if any(promised):
+        aims.append(
+            Aim(PROMISED, Score.flat([value * kept for value, kept in pairs]), 0.6 if not all(promised) else 0.75)
+        )
+    aims.append(Aim(NEW, Score.flat([value * (not kept) for value, kept in pairs]), 0.7 if any(promised) else 0.95))
+    if any(promised):
+        aims.append(Aim(MOVED, Score((0,) * len(promised), tuple(-kept for kept in promised)), 0.95))
+    # Nobody is turned away for no reason, not even a reservation of no value.
+    return [*aims, Aim(WORTHLESS, Score.flat([int(value == 0) for value in values]), 1.0)]

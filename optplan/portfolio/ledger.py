@@ -1,0 +1,104 @@
+"""The best checked plan and the least bounds, kept outside every engine."""
+
+from collections.abc import Callable
+
+from optplan.checker import check_schedule
+from optplan.core.budget import Budget
+from optplan.core.problem import Problem, Schedule
+from optplan.core.result import Prices, Progress
+from optplan.grid.goal import Floor, Goal
+from optplan.grid.instance import Instance
+from optplan.portfolio.criteria import Aim
+
+# The first aim counts the required reservations. The result's objective is the second.
+LEADING = 1
+
+
+class Ledger:
+    """Aims are known by their rank. A bound holds among plans at least as good on the aims before it."""
+
+    def __init__(
+        self,
+        problem: Problem,
+        instance: Instance,
+        aims: list[Aim],
+        budget: Budget,
+        on_progress: Callable[[Progress], None] | None,
+        on_notice: Callable[[str], None] | None,
+    ) -> None:
+        self.problem, self.instance, self.aims, self._budget = problem, instance, aims, budget
+        self._on_progress, self._on_notice = on_progress, on_notice
+        self.required = frozenset(index for index, each in enumerate(problem.reservations) if each.mandatory)
+        self.schedule: Schedule = {}  # valid, but for the required reservations that it may lack
+        self.scores = (0,) * len(aims)
+        self._bounds = [{"totals": Goal(aim.score).ceiling(instance)} for aim in aims]
+        self.prices: tuple[Prices, ...] = ()
+        self.progress: list[Progress] = []
+        self.warnings: list[str] = []
+        self._discredited: set[str] = set()
+
+    @property
+    def has_plan(self) -> bool:
+        return self.scores[0] == len(self.required)
+
+    def bound(self, rank: int) -> int:
+        return min(self._bounds[rank].values())
+
+    def is_settled(self, rank: int) -> bool:
+        return self.scores[rank] >= self.bound(rank) or self.bound(0) < len(self.required)
+
+    def score(self, schedule: Schedule) -> tuple[int, ...]:
+        return tuple(aim.score.of(self.instance, schedule) if any(aim.score.away) else 0 for aim in self.aims)
+
+    def goal(self, rank: int) -> Goal:
+        """Improve this aim, and keep those before it."""
+        required, floors = set(self.required if rank else ()), []
+        for aim, reached in zip(self.aims[1:rank], self.scores[1:rank], strict=True):
+            wanted = {job.index for job in self.instance.jobs if aim.score.at_home[job.index] > 0}
+            if aim.score.at_home == aim.score.away and wanted <= self.schedule.keys():
+                required |= wanted
+            else:
+                floors.append(Floor(aim.score, reached))
+        return Goal(self.aims[rank].score, frozenset(required), tuple(floors))
+
+    def offer(self, schedule: Schedule, source: str) -> bool:
+        """Keep the plan if it is better, and passes the checker."""
+        scores = self.score(schedule)
+        if scores <= self.scores:
+            return False
+        if broken := [
+            violation for violation in check_schedule(self.problem, schedule) if violation.rule != "required"
+        ]:
+            self.warn(f"a plan from {source} failed the check and was discarded: {broken[0]}")
+            return False
+        self.schedule, self.scores = schedule, scores
+        self._review(source)
+        return True
+
+    def prove(self, rank: int, bound: int, source: str) -> None:
+        if source not in self._discredited and bound < self._bounds[rank].get(source, bound + 1):
+            self._bounds[rank][source] = bound
+            self._review(source)
+
+    def warn(self, message: str) -> None:
+        if message not in self.warnings:
+            self.warnings.append(message)
+            self.announce(f"warning: {message}")
+
+    def announce(self, message: str) -> None:
+        if self._on_notice:
+            self._on_notice(message)
+
+    def _review(self, source: str) -> None:
+        for bounds, score in zip(self._bounds, self.scores, strict=True):
+            self._discredited |= {name for name, bound in bounds.items() if bound < score}
+        for name in self._discredited:
+            self.warn(f"{name} claimed a bound below a checked plan, so its bounds were discarded")
+            for bounds in self._bounds:
+                bounds.pop(name, None)
+        value = self.scores[LEADING] if self.has_plan and self.schedule else None
+        now = Progress(round(self._budget.seconds(), 3), value, self.bound(LEADING), source)
+        if not self.progress or (now.value, now.bound) != (self.progress[-1].value, self.progress[-1].bound):
+            self.progress.append(now)
+            if self._on_progress:
+                self._on_progress(now)

@@ -1,0 +1,63 @@
+"""A solve's options, checked."""
+
+import math
+import os
+from dataclasses import dataclass
+from numbers import Integral, Real
+
+from optplan.agents import AGENTS
+from optplan.core.errors import InputError
+from optplan.exact import check_solver
+
+ENGINES = ("auto", "cpsat", "milp", "search", *AGENTS)
+_MOST_WORKERS, _MOST_SEED = 1024, 2**31 - 1
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    engine: str
+    limit: float  # seconds, or units of work if `repeatable`
+    repeatable: bool
+    workers: int
+    seed: int
+    solver: str | None
+
+    @classmethod
+    def checked(
+        cls,
+        engine: str,
+        time_limit: float,
+        work_limit: float | None,
+        workers: int | None,
+        seed: int,
+        solver: str | None,
+    ) -> "Options":
+        if engine not in ENGINES:
+            raise InputError(f"unknown engine {engine!r}; choose from {', '.join(ENGINES)}")
+        if solver is not None and engine not in ("auto", "milp"):
+            raise InputError(f"a solver can be named for the engines 'milp' and 'auto', but not for {engine!r}")
+        return cls(
+            engine,
+            _amount("time limit", time_limit) if work_limit is None else _amount("work limit", work_limit),
+            work_limit is not None,
+            _cores() if workers is None else _whole("number of workers", workers, 1, _MOST_WORKERS),
+            _whole("seed", seed, 0, _MOST_SEED),
+            None if solver is None else check_solver(solver),
+        )
+
+
+def _amount(name: str, value: object) -> float:
+    if isinstance(value, Real) and 0 <= float(value) < math.inf:
+        return float(value)
+    raise InputError(f"the {name} must be a finite number, 0 or more, not {value!r}")
+
+
+def _whole(name: str, value: object, least: int, most: int) -> int:
+    if isinstance(value, Integral) and least <= int(value) <= most:
+        return int(value)
+    raise InputError(f"the {name} must be a whole number from {least} to {most}, not {value!r}")
+
+
+def _cores() -> int:
+    """Those that this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,0 +1,135 @@
+"""Writing up a solve as a result."""
+
+import platform
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import version
+
+from optplan.checker import check_schedule
+from optplan.core.budget import Budget
+from optplan.core.objective import work_resource
+from optplan.core.problem import Problem, Schedule
+from optplan.core.result import Criterion, Objective, Outcome, Reason, Result, Run, Status
+from optplan.core.skyline import allocation_of
+from optplan.core.version import __version__
+from optplan.formats.problem_file import problem_sha256
+from optplan.grid.shapes import merged
+from optplan.portfolio.criteria import MOVED, NEW, PROMISED
+from optplan.portfolio.ledger import LEADING, Ledger
+from optplan.portfolio.options import Options
+from optplan.portfolio.reasons import rejection_reasons
+
+_NOT_REACHED = Reason("not_reached", "the agent was stopped before it came to this reservation")
+_INFEASIBLE = Reason("no_plan", "the required reservations cannot all fit")
+_UNKNOWN = Reason("no_plan", "no plan was found that holds every required reservation")
+
+
+@cache
+def _versions() -> dict[str, str]:
+    packages = {name: version(name) for name in ("ortools", "highspy", "pulp", "numba", "numpy")}
+    return {"optplan": __version__, "python": platform.python_version(), **packages}
+
+
+@dataclass(frozen=True, slots=True)
+class Heading:
+    """What every result says about its making."""
+
+    problem: Problem
+    options: Options
+    objective: str
+    resource: str | None
+    budget: Budget
+    interrupted: Callable[[], bool]
+
+    def standing(self, value: int, bound: int | None) -> Objective:
+        gap = None if bound is None else (bound - value) / bound if bound else 0.0
+        resource = work_resource(self.problem.plan, self.resource) if self.objective == "work" else None
+        return Objective(self.objective, value, bound, gap, resource)
+
+    def run(self, agents: dict[str, int], warnings: list[str]) -> Run:
+        options, digest = self.options, problem_sha256(self.problem)
+        return Run(
+            engine=options.engine,
+            seed=options.seed,
+            workers=options.workers,
+            time_limit=None if options.repeatable else options.limit,
+            work_limit=options.limit if options.repeatable else None,
+            versions=dict(_versions()),
+            problem_sha256=digest,
+            seconds=round(self.budget.seconds(), 3),
+            interrupted=self.interrupted(),
+            agents=agents or None,
+            warnings=tuple(warnings),
+        )
+
+    def outcomes(
+        self, schedule: Schedule, reasons: dict[int, Reason], otherwise: Reason = _NOT_REACHED
+    ) -> tuple[Outcome, ...]:
+        plan = self.problem.plan
+        return tuple(
+            Outcome(reservation.id, True, schedule[index], allocation_of(plan, reservation, schedule[index]))
+            if index in schedule
+            else Outcome(reservation.id, False, reason=reasons.get(index, otherwise))
+            for index, reservation in enumerate(self.problem.reservations)
+        )
+
+    def without_plan(
+        self, status: Status, bound: int | None, reasons: dict[int, Reason], warnings: list[str]
+    ) -> Result:
+        outcomes = self.outcomes({}, reasons, _INFEASIBLE if status == "infeasible" else _UNKNOWN)
+        run = self.run({}, warnings)
+        return Result(version=1, status=status, objective=self.standing(0, bound), run=run, reservations=outcomes)
+
+
+def solver_result(heading: Heading, ledger: Ledger, impossible: dict[int, Reason], agents: dict[str, int]) -> Result:
+    if not ledger.has_plan:
+        return heading.without_plan(
+            "infeasible" if ledger.is_settled(0) else "unknown", None, impossible, ledger.warnings
+        )
+    criteria = tuple(
+        Criterion(aim.name, sign * ledger.scores[rank], sign * ledger.bound(rank))
+        for rank, aim in enumerate(ledger.aims)
+        if (sign := {PROMISED: 1, NEW: 1, MOVED: -1}.get(aim.name))
+    )
+    proven = all(criterion.value == criterion.bound for criterion in criteria if criterion.name != MOVED)
+    outcomes = heading.outcomes(
+        ledger.schedule, impossible | rejection_reasons(ledger.problem, ledger.instance, ledger.schedule)
+    )
+    return Result(
+        version=1,
+        status="optimal" if proven else "feasible",
+        objective=heading.standing(ledger.scores[LEADING], ledger.bound(LEADING)),
+        criteria=criteria if len(criteria) > 1 else (),
+        run=heading.run(agents, ledger.warnings),
+        reservations=outcomes,
+        progress=tuple(ledger.progress),
+        prices=ledger.prices,
+    )
+
+
+def agent_result(heading: Heading, values: list[int], schedule: Schedule, refusals: dict[int, Reason]) -> Result:
+    """An agent proves nothing, and may leave the grid that the other engines keep to."""
+    reservations = heading.problem.reservations
+    unreached = len(reservations) - len(schedule) - len(refusals)
+    warnings = [f"the agent was stopped with {unreached:,} reservations to go"] if unreached else []
+    violations = check_schedule(heading.problem, schedule)
+    if broken := [violation for violation in violations if violation.rule != "required"]:
+        warnings.append(f"the agent's plan failed the check and was discarded: {broken[0]}")
+    if violations:
+        return heading.without_plan("unknown", None, refusals, warnings)
+    kept = [index for index in schedule if reservations[index].placement]
+    promised = sum(values[index] for index in kept)
+    new = sum(values[index] for index in schedule) - promised
+    moved = sum(schedule[index] != merged(reservations[index].placement) for index in kept)
+    criteria = (Criterion(PROMISED, promised, None), Criterion(NEW, new, None), Criterion(MOVED, moved, None))
+    has_promises = any(reservation.placement for reservation in reservations)
+    outcomes = heading.outcomes(schedule, refusals)
+    return Result(
+        version=1,
+        status="feasible",
+        objective=heading.standing(promised if has_promises else new, None),
+        criteria=criteria if has_promises else (),
+        run=heading.run({}, warnings),
+        reservations=outcomes,
+    )

@@ -1,0 +1,91 @@
+"""Kernels: lowering the bound by projected subgradient steps with momentum."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from optplan.search.compiling import Floats, Ints, inlined, kernel
+from optplan.search.packing import Jobs
+from optplan.search.prices.bidding import Bids, collect_bids
+from optplan.search.prices.cheapest import Chains, Market, Workspace
+
+_MOMENTUM = 0.7
+_SOFTNESS = 0.3  # times the step
+_MOST_EXCESS = 3.0  # in capacities
+# The bound is taken at a running mean of the prices, which is steadier than the last ones, once in so many rounds.
+ROUNDS_PER_BOUND = 16
+
+
+class Rows(NamedTuple):
+    """The priced limits, by layer, resource and cell (see `Limits`). A price is its level times its unit."""
+
+    budgets: Floats
+    sizes: Floats  # the budget of an empty cluster
+    units: Floats
+    window_cells: Ints  # by cell: where the window that ends with it begins
+    levels: Floats
+    mean_levels: Floats
+    momentum: Floats
+
+
+@inlined
+def _set_rates(market: Market, rows: Rows, levels: Floats) -> float:
+    """What each track pays in each cell. Returns the worth of all budgets."""
+    tracks, worth = market.rate.shape[0], 0.0
+    for layer in range(levels.shape[0]):
+        track = layer if layer < tracks else layer - tracks + 1
+        for resource in range(levels.shape[1]):
+            rate, level, unit = market.rate[track, resource], levels[layer, resource], rows.units[layer, resource]
+            covering, last = 0.0, len(level) - 1
+            for cell in range(len(level) - 1, -1, -1):
+                price = level[cell] * unit[cell]
+                worth += price * rows.budgets[layer, resource, cell]
+                if layer < tracks:
+                    rate[cell] = price + (market.rate[0, resource, cell] if layer else 0.0)
+                    continue
+                covering += price
+                while last >= cell and rows.window_cells[last] > cell:
+                    covering, last = covering - level[last] * unit[last], last - 1
+                rate[cell] += max(covering, 0.0)
+    return worth
+
+
+@inlined
+def _step(rows: Rows, bought: Floats, size: float, blend: float) -> None:
+    tracks = bought.shape[0]
+    for layer in range(rows.levels.shape[0]):
+        track = layer if layer < tracks else layer - tracks + 1
+        for resource in range(rows.levels.shape[1]):
+            level, mean, momentum = (
+                rows.levels[layer, resource],
+                rows.mean_levels[layer, resource],
+                rows.momentum[layer, resource],
+            )
+            used, first = 0.0, 0
+            for cell in range(len(level)):
+                used = bought[track, resource, cell] + (used if layer >= tracks else 0.0)
+                for user in range(1, 1 if layer else tracks):
+                    used += bought[user, resource, cell]
+                while layer >= tracks and first < rows.window_cells[cell]:
+                    used, first = used - bought[track, resource, first], first + 1
+                excess = (used - rows.budgets[layer, resource, cell]) / rows.sizes[layer, resource, cell]
+                momentum[cell] += (1 - _MOMENTUM) * (min(excess, _MOST_EXCESS) - momentum[cell])
+                # High prices take longer steps, so that a scarce instant gets there in time.
+                level[cell] = max(level[cell] + size * momentum[cell] * math.sqrt(0.1 + level[cell]), 0.0)
+                mean[cell] += (level[cell] - mean[cell]) * blend
+
+
+@kernel
+def descend(
+    data: Jobs, market: Market, chains: Chains, work: Workspace, bids: Bids, rows: Rows, steps: Floats, blend: float
+) -> float:
+    """One round of bids for each step size. Returns the bound at the mean levels, and leaves the market there."""
+    bound = np.inf
+    for turn in range(len(steps) + 1):
+        last = turn == len(steps)
+        bound = _set_rates(market, rows, rows.mean_levels if last else rows.levels)
+        bound += collect_bids(data, market, chains, work, bids, 0.0 if last else _SOFTNESS * steps[turn])
+        if not last:
+            _step(rows, bids.bought, steps[turn], blend)
+    return bound
