@@ -55,6 +55,8 @@ class JobMaker:
         tasks = self._tasks(reservation, [(stage, left[stage]) for stage in stages], release, deadline, tuple(off_grid))
         if isinstance(tasks, Reason):
             return tasks
+        if home and not started and home[0].stage not in {task.stage for task in tasks}:
+            home = None  # an alternative that no longer fits
         return Job(
             index,
             interpreter,
