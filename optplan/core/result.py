@@ -56,15 +56,16 @@ class Outcome:
 class Prices:
     """Prices per unit of `resource` and millisecond on one limit: `prices[i]` covers `[starts[i], ends[i])`.
 
-    `instantaneous` and `average` price the quotas of `user`.
+    `instantaneous` and `average` price the quotas of `user`. `knapsack` prices are paid by one `reservation` alone.
     """
 
-    limit: Literal["capacity", "instantaneous", "average"]
+    limit: Literal["capacity", "instantaneous", "average", "knapsack"]
     resource: str
     starts: tuple[Integer, ...]
     ends: tuple[Integer, ...]
     prices: tuple[Annotated[float, Field(ge=0, allow_inf_nan=False)], ...]
     user: str | None = None
+    reservation: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

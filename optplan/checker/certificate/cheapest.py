@@ -11,13 +11,11 @@ from math import gcd
 from operator import add, sub
 
 from optplan.checker.certificate.needs import Amounts, Gangs, Need
-from optplan.checker.certificate.tariff import Rate
+from optplan.checker.certificate.tariff import Rates
 from optplan.core.problem import Interpreter
 
 # Beyond these sizes a stage is priced as if all its gangs could run at once. They are no less than the engine's.
 _MOST_WAVES, _MOST_WAVE_CELLS = 32, 1024
-
-Rates = dict[str, Rate]
 
 
 def least_cost(need: Need, rates: Rates, step: int) -> int:

@@ -1,8 +1,7 @@
-"""A result's prices as whole numbers: what the limits are worth, and what each reservation pays."""
+"""Prices as whole numbers. All money is counted in units of 1 / scale, a power of two that makes every price whole."""
 
 from bisect import bisect_right
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from math import inf
 from typing import NamedTuple
@@ -28,75 +27,31 @@ class Rate:
         return times[bisect_right(times, start) : bisect_right(times, end)]
 
 
-class _Row(NamedTuple):
-    """The load in `[start, end)` is at most `budget`, in amount times milliseconds."""
-
-    start: int
-    end: int
-    price: float
-    budget: int
+Rates = dict[str, Rate]
 
 
-class Tariff:
-    """All money is counted in units of 1 / `scale`, a power of two that makes every price whole."""
+class Tariff(NamedTuple):
+    """The reservations of a valid plan together pay at most `revenue`, each at its `rates` by resource."""
 
-    def __init__(self, supply: Supply, prices: Sequence[Prices]) -> None:
-        tables = [(table, list(_rows(supply, table))) for table in prices]
-        self.scale: int = max((row.price.as_integer_ratio()[1] for _, rows in tables for row in rows), default=1)
-        self.revenue = 0
-        self._shared: dict[str, list[Block]] = {resource: [] for resource in supply.plan.capacity}
-        self._own: dict[tuple[str | None, str], list[Block]] = defaultdict(list)
-        self._rates: dict[tuple[object, int], Rate] = {}
-        for table, rows in tables:
-            for start, end, price, budget in rows:
-                numerator, denominator = price.as_integer_ratio()
-                whole = numerator * (self.scale // denominator)
-                self.revenue += whole * budget
-                paid = (
-                    self._shared[table.resource] if table.limit == "capacity" else self._own[table.user, table.resource]
-                )
-                paid.append((start, end, whole))
-
-    def rates(self, reservation: Reservation) -> dict[str, Rate]:
-        """By resource: the capacity's prices plus those of its user's quotas."""
-        return {resource: self._rate(reservation.user, resource, reservation.period) for resource in self._shared}
-
-    def _rate(self, user: str | None, resource: str, period: int) -> Rate:
-        own = self._own.get((user, resource), [])
-        key = (user, resource) if own else resource, period
-        if key not in self._rates:
-            self._rates[key] = Rate(self._shared[resource] + own, period)
-        return self._rates[key]
+    scale: int
+    revenue: int
+    rates: Callable[[Reservation], Rates]
 
 
-def _rows(supply: Supply, table: Prices) -> Iterator[_Row]:
-    """Those of the table's rows that every valid plan obeys."""
-    if (
-        table.resource not in supply.plan.capacity
-        or not len(table.starts) == len(table.ends) == len(table.prices)
-        or (table.limit != "capacity" and not supply.plan.policy.has_quotas)
-    ):
-        return iter(())
-    rows = (
-        (start, end, price)
-        for start, end, price in zip(table.starts, table.ends, table.prices, strict=True)
-        if 0 < price < inf and -ENDLESS < start < end < ENDLESS and end > supply.now
-    )
-    return (_window_rows if table.limit == "average" else _instant_rows)(supply, table, rows)
+def whole_prices(supply: Supply, tables: Sequence[Prices]) -> tuple[int, list[tuple[Prices, list[Block]]]]:
+    """The scale, and each table of a known resource with those of its rows that have a price and end after `now`."""
+    ratios = [
+        (table, [(start, end, *price.as_integer_ratio()) for start, end, price in _sound_rows(table, supply.now)])
+        for table in tables
+        if table.resource in supply.plan.capacity and len(table.starts) == len(table.ends) == len(table.prices)
+    ]
+    scale = max((denominator for _, rows in ratios for *_, denominator in rows), default=1)
+    return scale, [
+        (table, [(start, end, numerator * (scale // denominator)) for start, end, numerator, denominator in rows])
+        for table, rows in ratios
+    ]
 
 
-def _instant_rows(supply: Supply, table: Prices, rows: Iterable[tuple[int, int, float]]) -> Iterator[_Row]:
-    """Capacity and instantaneous quotas hold from `now` on."""
-    room = supply.free[table.resource] if table.limit == "capacity" else supply.free_quota(table.user, table.resource)
-    for start, end, price in rows:
-        since = max(start, supply.now)
-        yield _Row(since, end, price, room.area_before(end) - room.area_before(since))
-
-
-def _window_rows(supply: Supply, table: Prices, rows: Iterable[tuple[int, int, float]]) -> Iterator[_Row]:
-    """A row is part of the policy's window that ends with it."""
-    window, fixed = supply.plan.policy.window, supply.fixed_load(table.user, table.resource)
-    for start, end, price in rows:
-        if end - start <= window:
-            taken = fixed.area_before(end) - fixed.area_before(end - window)
-            yield _Row(start, end, price, max(supply.budget[table.resource] - taken, 0))
+def _sound_rows(table: Prices, now: int) -> Iterable[tuple[int, int, float]]:
+    rows = zip(table.starts, table.ends, table.prices, strict=True)
+    return ((start, end, price) for start, end, price in rows if 0 < price < inf and max(start, now) < end < ENDLESS)

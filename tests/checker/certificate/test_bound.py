@@ -1,29 +1,16 @@
 from dataclasses import replace
-from functools import cache
 from math import inf, nan
 from random import Random
 
 import pytest
 
-from optplan.checker.certificate import certified_bound
-from optplan.core.result import Objective, Prices, Result
-from optplan.formats.problem_file import load
+from optplan.core.result import Prices
 from optplan.grid.build import build_instance
-from optplan.grid.goal import Goal, Score
-from optplan.search.packing import pack
-from optplan.search.prices.descent import PriceBound
-from tests.support.brute_force import brute_force
+from tests.support.bounds import bound, leading_goal, settled_prices, solved
 from tests.support.builders import STEP, fixed, ms, problem, quotas, reservation, stage
 from tests.support.random_problems import random_problem
 
 SEEDS = range(150)
-
-
-def bound(problem, *prices, objective="value"):
-    claim = Objective(objective, 0, None, None)
-    return certified_bound(
-        problem, Result(version=1, status="feasible", objective=claim, reservations=(), prices=prices)
-    )
 
 
 def priced(*rows, limit="capacity", resource="memory", user=None):
@@ -138,14 +125,6 @@ def test_a_long_window_is_not_walked_step_by_step():
     )
 
 
-@cache
-def solved(seed):
-    """A tiny problem and the best of its leading criterion, if it has a valid plan."""
-    tiny = load(random_problem(seed))
-    best = brute_force(tiny)
-    return tiny, best and best[0 if any(request.placement for request in tiny.reservations) else 1]
-
-
 def random_prices(random, tiny):
     step, epoch = tiny.plan.step, min(request.arrival for request in tiny.reservations)
     for _ in range(random.randint(1, 3)):
@@ -153,14 +132,15 @@ def random_prices(random, tiny):
         starts = [epoch + random.randrange(-2 * step, 6 * step) for _ in range(random.randint(1, 3))]
         ends = [start + random.randint(1, 4 * step) for start in starts]
         prices = [random.uniform(0, 3) / step / tiny.plan.capacity[resource] for _ in starts]
-        limit = random.choice(("capacity", "instantaneous", "average"))
-        yield Prices(limit, resource, tuple(starts), tuple(ends), tuple(prices), random.choice((None, "a", "b")))
+        limit = random.choice(("capacity", "instantaneous", "average", "knapsack"))
+        user, payer = random.choice((None, "a", "b")), random.choice(tiny.reservations).id
+        yield Prices(limit, resource, tuple(starts), tuple(ends), tuple(prices), user, payer)
 
 
 def test_no_prices_certify_less_than_the_optimum():
     random = Random(0)
     for seed in SEEDS:
-        tiny, best = solved(seed)
+        tiny, best = solved(random_problem, seed)
         for _ in range(10 * (best is not None)):
             assert bound(tiny, *random_prices(random, tiny)) >= best, seed
 
@@ -168,21 +148,46 @@ def test_no_prices_certify_less_than_the_optimum():
 def test_the_engines_bounds_are_certified_and_true():
     priced_lower = 0
     for seed in SEEDS:
-        tiny, best = solved(seed)
+        tiny, best = solved(random_problem, seed)
         instance, _ = build_instance(tiny)
-        replanning = any(request.placement for request in tiny.reservations)
-        weights = [request.value if request.placement or not replanning else 0 for request in tiny.reservations]
-        goal = Goal(
-            Score.flat(weights), frozenset(n for n, request in enumerate(tiny.reservations) if request.mandatory)
-        )
-        assert bound(tiny) <= goal.ceiling(instance), seed
+        assert bound(tiny) <= leading_goal(tiny).ceiling(instance), seed
         if instance.jobs:
-            homeless = replace(instance, jobs=tuple(replace(job, home=None) for job in instance.jobs))
-            engine = PriceBound(pack(homeless), goal)  # homes play no part in the prices
-            for size in (0.3, 0.2, 0.1, 0.05, 0.02, 0.01):
-                engine.stride(size, size, 0.5)
+            _, engine = settled_prices(instance, leading_goal(tiny))
             certified = bound(tiny, *engine.certificate())
             assert certified <= engine.bound, seed
             assert best is None or certified >= best, seed
             priced_lower += certified < bound(tiny)
     assert priced_lower > len(SEEDS) / 10
+
+
+def own(name, *rows):
+    return replace(priced(*rows, limit="knapsack"), reservation=name)
+
+
+def test_an_instant_earns_only_what_fits_in_it_whole():
+    """One rival at a time, where plain prices sell 10 of 6."""
+    assert bound(rivals(), *(own(name, (0, 2, 1.0)) for name in "abc")) == 12 * STEP
+    assert (
+        bound(rivals(), own("a", (0, 2, 1.0)), own("b", (0, 1, 1.0), (1, 2, 0.5)), own("b", (1, 2, 0.5))) == 24 * STEP
+    )
+    assert bound(rivals(fixed=[fixed(1, 2, 5)]), *(own(name, (0, 2, 1.0)) for name in "abc")) == 6 * STEP
+
+
+def test_the_lower_of_the_two_kinds_of_prices_counts():
+    assert bound(rivals(), priced((0, 2, 1.0)), own("a", (0, 2, 1.0))) == 20 * STEP
+    assert bound(rivals(), priced((0, 2, 0.5)), *(own(name, (0, 2, 1.0)) for name in "abc")) == 12 * STEP
+
+
+def test_only_single_gangs_that_run_once_have_prices_of_their_own():
+    """Both fit, and each would pay twice what the knapsack counts."""
+    pair = reservation("pair", 0, 1, stage(2, gangs=2), value=4 * STEP)
+    twice = reservation("twice", 0, 1, stage(2), stage(2), value=4 * STEP)
+    prices = [own(name, (0, 1, 1.0)) for name in ("pair", "twice", "nobody", None)]
+    assert bound(problem(pair, twice), *prices) == 8 * STEP
+
+
+def test_a_huge_knapsack_is_rounded_in_the_plans_favour():
+    sizes = (10**12 + 1, 10**12 - 1, 10**12 + 7)
+    requests = [reservation(str(size), 0, 1, stage(size), value=size) for size in sizes]
+    prices = [own(str(size), (0, 0.001, 1.0)) for size in sizes]
+    assert 2 * 10**12 <= bound(problem(*requests, capacity=2 * 10**12), *prices) <= 2 * 10**12 + 8

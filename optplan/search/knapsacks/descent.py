@@ -1,0 +1,119 @@
+"""Lowering the knapsack bound, from where the plain prices left off."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from optplan.core.result import Prices
+from optplan.grid.goal import Goal
+from optplan.search.compiling import Floats
+from optplan.search.guide import Guide
+from optplan.search.knapsacks.items import Cells, Items, amounts_of, cut_cells, find_items, subset
+from optplan.search.knapsacks.trading import Trade, follow_excess, hold_round
+from optplan.search.packing import Packed
+
+_ROUNDS_PER_STEP = 16
+_FIRST_STEP, _LAST_STEP = 0.5, 0.002
+# The bound is taken at the mean prices of about this last share of the rounds.
+_MEAN_OVER = 0.1
+_SECONDS_PER_PRICE, _SECONDS_PER_STATE = 2.2e-8, 2.5e-10
+# Knapsacks gain little unless gangs of over this share of the capacity hold that share of the worth.
+_BIG_GANG, _BIG_WORTH = 0.125, 0.2
+# Jobs that count in full, and then the limits that are ignored, may cost this share of the worth.
+_HANDICAP = 0.03
+
+
+class KnapsackBound:
+    """For any prices, what the cells can earn plus each item's best profit bounds the goal's score.
+
+    It sees one resource's capacity. Other resources, quotas and floors are ignored, and other jobs count in full.
+    """
+
+    def __init__(self, packed: Packed, goal: Goal, guide: Guide, items: Items, resource: int, cells: Cells) -> None:
+        self._items, self._cells, self._resource = items, cells, packed.instance.resources[resource]
+        self._indices = packed.arrays.jobs["index"][items.jobs].tolist()
+        worth = guide.worth[items.jobs]
+        others = {job.index for job in packed.order}.difference(self._indices)
+        self._others = sum(max(goal.score.at_home[index], 0) for index in others)
+        amounts = amounts_of(packed, items)
+        self._amounts = amounts[:, resource]
+        # At level 1 the average item just breaks even.
+        scales = self._amounts * max(worth.sum(), 1) / (self._amounts @ items.durations)
+        middles = cells.edges[:-1] + np.diff(cells.edges) // 2
+        rates = guide.rates_at(np.zeros_like(middles), middles)
+        levels = (amounts[cells.owners] * rates.T[cells.places]).sum(axis=1) / scales[cells.owners]
+        self._trade = Trade(
+            worth=worth,
+            required=np.isin(self._indices, list(goal.required)).astype(np.int64),
+            scales=scales,
+            levels=levels,
+            mean_levels=levels.copy(),
+            trend=np.zeros_like(levels),
+            excess=np.zeros_like(levels),
+            offers=np.zeros_like(levels),
+            paid=np.zeros(len(cells.edges)),
+            table=np.zeros((np.diff(cells.first_rivals).max() + 1, cells.room.max() + 1)),
+        )
+        self._rounds = 0
+        self._least, self._best_levels = self._bound_at(levels), levels.copy()
+        seconds_per_price = _SECONDS_PER_PRICE + _SECONDS_PER_STATE * float(cells.room.mean())
+        self.seconds_per_step = (_ROUNDS_PER_STEP + 1) * len(levels) * seconds_per_price
+
+    @classmethod
+    def of(cls, packed: Packed, goal: Goal, guide: Guide, to_beat: int) -> "KnapsackBound | None":
+        """None unless it stands a chance against `to_beat`, the bound of the prices behind the guide.
+
+        That takes an instance of mostly single gangs, enough of them big, whose knapsacks are affordable.
+        """
+        required = np.isin(packed.arrays.jobs["index"], list(goal.required))
+        items = find_items(packed, np.flatnonzero((guide.worth > 0) | required))
+        capacities = np.maximum(np.array(packed.instance.free.levels).max(axis=0), 1)
+        shares = amounts_of(packed, items) / capacities
+        resource = int(np.argmax(items.durations @ shares))
+        # An item over the capacity can never be accepted; leaving it out keeps every amount exact.
+        kept = np.flatnonzero((shares[:, resource] > 0) & (shares[:, resource] <= 1))
+        items, big = subset(items, kept), shares[kept, resource] > _BIG_GANG
+        worth, total = guide.worth[items.jobs], np.maximum(guide.worth, 0).sum()
+        if worth.sum() < (1 - _HANDICAP) * total or worth[big].sum() <= _BIG_WORTH * total:
+            return None
+        cells = cut_cells(packed, items, resource, amounts_of(packed, items)[:, resource].astype(np.int64))
+        knapsacks = cls(packed, goal, guide, items, resource, cells) if cells else None
+        return knapsacks if knapsacks and knapsacks.bound <= to_beat + _HANDICAP * total else None
+
+    @property
+    def bound(self) -> int:
+        """The least so far, rounded so that it holds in exact arithmetic too."""
+        return self._others + math.floor(self._least)
+
+    def step(self, progress: float) -> None:
+        """A few rounds, with steps that shrink as `progress` goes from 0 to 1. Some sixty calls do most of the work."""
+        trade, size = self._trade, _FIRST_STEP * (_LAST_STEP / _FIRST_STEP) ** progress
+        for _ in range(_ROUNDS_PER_STEP):
+            self._rounds += 1
+            hold_round(self._items, self._cells, trade, trade.levels)
+            follow_excess(trade, size, min(1.0, 1 / (_MEAN_OVER * self._rounds)))
+        bound = self._bound_at(trade.mean_levels)
+        if bound < self._least:
+            self._least, self._best_levels = bound, trade.mean_levels.copy()
+
+    def certificate(self, ids: Sequence[str]) -> tuple[Prices, ...]:
+        """The prices behind `bound`. `ids` are those of the problem's reservations."""
+        cells = self._cells
+        prices = self._best_levels * (self._trade.scales / self._amounts)[cells.owners]
+        tables = []
+        for item, index in enumerate(self._indices):
+            first, end = cells.first_prices[item : item + 2]
+            rows = first + np.flatnonzero(prices[first:end])
+            starts, ends = (tuple(cells.edges[cells.places[rows] + side].tolist()) for side in range(2))
+            if starts:
+                own = tuple(prices[rows].tolist())
+                tables.append(Prices("knapsack", self._resource, starts, ends, own, reservation=ids[index]))
+        return tuple(tables)
+
+    def _bound_at(self, levels: Floats) -> float:
+        cells, trade = self._cells, self._trade
+        total = hold_round(self._items, cells, trade, levels)
+        # No partial sum is above `magnitude`, and each price takes part in a few roundings.
+        magnitude = float((trade.offers * np.diff(cells.edges)[cells.places]).sum() + np.abs(trade.worth).sum())
+        return total + magnitude * (len(levels) + len(cells.room) + 4) * 2.0**-49
