@@ -1,6 +1,5 @@
 """What the tests of the bounds share."""
 
-from dataclasses import replace
 from functools import cache
 
 from optplan.checker.certificate import certified_bound
@@ -35,8 +34,8 @@ def leading_goal(problem):
 
 
 def settled_prices(instance, goal):
-    """The packed instance, without the homes that play no part in a bound, and its price bound after a descent."""
-    packed = pack(replace(instance, jobs=tuple(replace(job, home=None) for job in instance.jobs)))
+    """The packed instance, and its price bound after a descent."""
+    packed = pack(instance)
     prices = PriceBound(packed, goal)
     for size in (0.3, 0.2, 0.1, 0.05, 0.02, 0.01):
         prices.stride(size, size, 0.5)
