@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from optplan.checker.changes import change_violations
 from optplan.checker.holding import hold
 from optplan.checker.placement import is_moved, unreadable
 from optplan.checker.schedule import check_schedule
@@ -29,7 +30,10 @@ def check_result(problem: Problem, result: Result) -> list[Violation]:
         if outcome.accepted:
             schedule[index] = outcome.gangs or ()
             violations += _allocation_is_the_skyline(problem.plan, reservation, outcome)
-    return [*check_schedule(problem, schedule), *violations, *_figures_are_right(problem, result, schedule)]
+    violations += _figures_are_right(problem, result, schedule)
+    if result.changes:
+        violations += change_violations(problem, result.changes, schedule)
+    return [*check_schedule(problem, schedule), *violations]
 
 
 def _each_listed_once(problem: Problem, result: Result) -> Iterator[Violation]:

@@ -2,9 +2,25 @@
 
 from dataclasses import dataclass
 
+from optplan.core.fields import Amount, Name
+from optplan.core.problem import Placement
+
+
+@dataclass(frozen=True, slots=True)
+class Move:
+    """A promise that is kept, with other gangs."""
+
+    id: Name
+    before: Placement
+    after: Placement
+
 
 @dataclass(frozen=True, slots=True)
 class Changes:
-    """Reservations by what became of them."""
+    """Reservations by what became of them, in the problem's order. A new one that is rejected is in no list."""
 
-    kept: tuple[str, ...]
+    kept: tuple[Name, ...]
+    moved: tuple[Move, ...]
+    dropped: tuple[Name, ...]
+    added: tuple[Name, ...]
+    max_moves: Amount | None = None  # if set, the result's status and bounds speak only of plans within this cap

@@ -1,4 +1,4 @@
-"""JSON from a file, or from a dictionary that stands in for one."""
+"""JSON to and from a file. A dictionary may stand in for one."""
 
 import json
 import os
@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
+
+from pydantic_core import to_json
 
 from optplan.core.errors import InputError
 from optplan.formats.places import Fault, Place, quote, refusal
@@ -19,7 +21,7 @@ def read_document(source: Source, kind: str) -> tuple[str, dict[str, Any]]:
         origin, data = kind, dict(source)
     elif isinstance(source, str | os.PathLike):
         origin = os.fspath(source)
-        data = _parse(origin, _read(origin))
+        data = read_json(origin)
     else:
         raise InputError(f"a {kind} is a path or a dictionary, not {quote(source)}")
     if not isinstance(data, dict):
@@ -29,6 +31,26 @@ def read_document(source: Source, kind: str) -> tuple[str, dict[str, Any]]:
     if version != 1 or version is True:
         raise InputError(f"{origin}: version: this optplan reads version 1, not {quote(version)}")
     return origin, data
+
+
+def document_text(data: dict[str, Any]) -> str:
+    """ASCII JSON, with one reservation on each line so that two files can be compared by `diff`."""
+    entries = [f'  "{key}": {_lines(value)}' for key, value in data.items()]
+    return "{\n" + ",\n".join(entries) + "\n}\n"
+
+
+def _lines(value: object) -> str:
+    if isinstance(value, list) and value:
+        return "[\n    " + ",\n    ".join(map(_compact, value)) + "\n  ]"
+    return _compact(value)
+
+
+def _compact(value: object) -> str:
+    return to_json(value, ensure_ascii=True).decode()
+
+
+def read_json(path: str) -> Any:
+    return _parse(path, _read(path))
 
 
 def _read(path: str) -> bytes:

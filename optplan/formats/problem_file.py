@@ -7,7 +7,7 @@ from optplan.core.errors import InputError
 from optplan.core.problem import Problem
 from optplan.core.serialise import to_plain
 from optplan.formats.consistency import inconsistencies
-from optplan.formats.json_file import Source, read_document
+from optplan.formats.json_file import Source, document_text, read_document
 from optplan.formats.places import refusal
 from optplan.formats.validation import validated
 
@@ -24,6 +24,10 @@ def load(source: Source | Problem) -> Problem:
     if faults := list(inconsistencies(problem)):
         raise refusal(origin, problem, faults)
     return problem
+
+
+def problem_text(problem: Problem) -> str:
+    return document_text(to_plain(problem))
 
 
 def problem_sha256(problem: Problem) -> str:

@@ -5,12 +5,11 @@ from dataclasses import MISSING, fields, replace
 from typing import Any
 
 from pydantic import ValidationError
-from pydantic_core import to_json
 
 from optplan.core.errors import InputError
 from optplan.core.result import Result
 from optplan.core.serialise import adapter
-from optplan.formats.json_file import Source, read_document
+from optplan.formats.json_file import Source, document_text, read_document
 from optplan.formats.validation import validated
 
 _OPTIONAL: dict[str, Any] = {field.name: field.type for field in fields(Result) if field.default is not MISSING}
@@ -42,16 +41,4 @@ def _lenient_objective(objective: dict[str, Any], status: object) -> dict[str, A
 
 
 def result_text(result: Result) -> str:
-    """The result as ASCII JSON, with one reservation on each line so that two plans can be compared by `diff`."""
-    entries = [f'  "{key}": {_lines(value)}' for key, value in result.to_dict().items()]
-    return "{\n" + ",\n".join(entries) + "\n}\n"
-
-
-def _lines(value: object) -> str:
-    if isinstance(value, list) and value:
-        return "[\n    " + ",\n    ".join(map(_compact, value)) + "\n  ]"
-    return _compact(value)
-
-
-def _compact(value: object) -> str:
-    return to_json(value, ensure_ascii=True).decode()
+    return document_text(result.to_dict())

@@ -17,6 +17,12 @@ class Aim:
     share: float
 
 
+def moves_score(problem: Problem) -> Score:
+    """Minus the number of promises that are moved."""
+    reservations = problem.reservations
+    return Score((0,) * len(reservations), tuple(-bool(reservation.placement) for reservation in reservations))
+
+
 def aims_of(problem: Problem, values: list[int]) -> list[Aim]:
     """Most important first."""
     reservations = problem.reservations
@@ -29,6 +35,6 @@ def aims_of(problem: Problem, values: list[int]) -> list[Aim]:
         )
     aims.append(Aim(NEW, Score.flat([value * (not kept) for value, kept in pairs]), 0.7 if any(promised) else 0.95))
     if any(promised):
-        aims.append(Aim(MOVED, Score((0,) * len(promised), tuple(-kept for kept in promised)), 0.95))
+        aims.append(Aim(MOVED, moves_score(problem), 0.95))
     # Nobody is turned away for no reason, not even a reservation of no value.
     return [*aims, Aim(WORTHLESS, Score.flat([int(value == 0) for value in values]), 1.0)]

@@ -8,14 +8,17 @@ from optplan.core.problem import Problem, Schedule
 from optplan.core.result import Prices, Progress
 from optplan.grid.goal import Floor, Goal
 from optplan.grid.instance import Instance
-from optplan.portfolio.criteria import Aim
+from optplan.portfolio.criteria import Aim, moves_score
 
 # The first aim counts the required reservations. The result's objective is the second.
 LEADING = 1
 
 
 class Ledger:
-    """Aims are known by their rank. A bound holds among plans at least as good on the aims before it."""
+    """Aims are known by their rank. A bound holds among plans at least as good on the aims before it.
+
+    With `max_moves`, a plan that moves more promises is no plan, for any aim or bound.
+    """
 
     def __init__(
         self,
@@ -25,9 +28,12 @@ class Ledger:
         budget: Budget,
         on_progress: Callable[[Progress], None] | None,
         on_notice: Callable[[str], None] | None,
+        max_moves: int | None = None,
     ) -> None:
         self.problem, self.instance, self.aims, self._budget = problem, instance, aims, budget
         self._on_progress, self._on_notice = on_progress, on_notice
+        promised = sum(bool(each.placement) for each in problem.reservations)
+        self._caps = () if max_moves is None or max_moves >= promised else (Floor(moves_score(problem), -max_moves),)
         self.required = frozenset(index for index, each in enumerate(problem.reservations) if each.mandatory)
         self.schedule: Schedule = {}  # valid, but for the required reservations that it may lack
         self.scores = (0,) * len(aims)
@@ -41,6 +47,10 @@ class Ledger:
     def has_plan(self) -> bool:
         return self.scores[0] == len(self.required)
 
+    @property
+    def has_cap(self) -> bool:
+        return bool(self._caps)
+
     def bound(self, rank: int) -> int:
         return min(self._bounds[rank].values())
 
@@ -52,7 +62,7 @@ class Ledger:
 
     def goal(self, rank: int) -> Goal:
         """Improve this aim, and keep those before it."""
-        required, floors = set(self.required if rank else ()), []
+        required, floors = set(self.required if rank else ()), list(self._caps)
         for aim, reached in zip(self.aims[1:rank], self.scores[1:rank], strict=True):
             wanted = {job.index for job in self.instance.jobs if aim.score.at_home[job.index] > 0}
             if aim.score.at_home == aim.score.away and wanted <= self.schedule.keys():
@@ -61,15 +71,18 @@ class Ledger:
                 floors.append(Floor(aim.score, reached))
         return Goal(self.aims[rank].score, frozenset(required), tuple(floors))
 
-    def offer(self, schedule: Schedule, source: str) -> bool:
-        """Keep the plan if it is better, and passes the checker."""
+    def offer(self, schedule: Schedule, source: str, *, wins_ties: bool = False, is_guess: bool = False) -> bool:
+        """Keep the plan if it is better, and passes the checker. Only a guess may fail that without a warning."""
         scores = self.score(schedule)
-        if scores <= self.scores:
+        if scores < self.scores or (scores == self.scores and not wins_ties):
+            return False
+        if any(cap.score.of(self.instance, schedule) < cap.least for cap in self._caps):
             return False
         if broken := [
             violation for violation in check_schedule(self.problem, schedule) if violation.rule != "required"
         ]:
-            self.warn(f"a plan from {source} failed the check and was discarded: {broken[0]}")
+            if not is_guess:
+                self.warn(f"a plan from {source} failed the check and was discarded: {broken[0]}")
             return False
         self.schedule, self.scores = schedule, scores
         self._review(source)

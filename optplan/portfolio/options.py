@@ -7,9 +7,11 @@ from numbers import Integral, Real
 
 from optplan.agents import AGENTS
 from optplan.core.errors import InputError
+from optplan.core.fields import MAX_NUMBER
 from optplan.exact import check_solver
 
 ENGINES = ("auto", "cpsat", "milp", "search", *AGENTS)
+PREFERENCES = ("early", "late", "flat")
 _MOST_WORKERS, _MOST_SEED = 1024, 2**31 - 1
 
 
@@ -21,6 +23,8 @@ class Options:
     workers: int
     seed: int
     solver: str | None
+    max_moves: int | None = None
+    prefer: str | None = None
 
     @classmethod
     def checked(
@@ -31,11 +35,17 @@ class Options:
         workers: int | None,
         seed: int,
         solver: str | None,
+        max_moves: int | None = None,
+        prefer: str | None = None,
     ) -> "Options":
         if engine not in ENGINES:
             raise InputError(f"unknown engine {engine!r}; choose from {', '.join(ENGINES)}")
         if solver is not None and engine not in ("auto", "milp"):
             raise InputError(f"a solver can be named for the engines 'milp' and 'auto', but not for {engine!r}")
+        if prefer is not None and prefer not in PREFERENCES:
+            raise InputError(f"unknown preference {prefer!r}; choose from {', '.join(PREFERENCES)}")
+        if engine in AGENTS and (max_moves is not None or prefer is not None):
+            raise InputError(f"{engine!r} decides as YARN does, so it takes neither a cap on moves nor a preference")
         return cls(
             engine,
             _amount("time limit", time_limit) if work_limit is None else _amount("work limit", work_limit),
@@ -43,6 +53,8 @@ class Options:
             _cores() if workers is None else _whole("number of workers", workers, 1, _MOST_WORKERS),
             _whole("seed", seed, 0, _MOST_SEED),
             None if solver is None else check_solver(solver),
+            None if max_moves is None else _whole("cap on moves", max_moves, 0, MAX_NUMBER),
+            prefer,
         )
 
 

@@ -8,6 +8,7 @@ from importlib.metadata import version
 
 from optplan.checker import check_schedule
 from optplan.core.budget import Budget
+from optplan.core.changes import Changes, Move
 from optplan.core.objective import work_resource
 from optplan.core.problem import Problem, Schedule
 from optplan.core.result import Criterion, Objective, Outcome, Reason, Result, Run, Status
@@ -74,6 +75,23 @@ class Heading:
             for index, reservation in enumerate(self.problem.reservations)
         )
 
+    def changes(self, schedule: Schedule) -> Changes | None:
+        """None if nothing was promised."""
+        kept, moved, dropped, added = [], [], [], []
+        for index, reservation in enumerate(self.problem.reservations):
+            name, before, after = reservation.id, merged(reservation.placement), schedule.get(index)
+            if before and after == before:
+                kept.append(name)
+            elif before and after:
+                moved.append(Move(name, before, after))
+            elif before:
+                dropped.append(name)
+            elif after:
+                added.append(name)
+        if not (kept or moved or dropped):
+            return None
+        return Changes(tuple(kept), tuple(moved), tuple(dropped), tuple(added), self.options.max_moves)
+
     def without_plan(
         self, status: Status, bound: int | None, reasons: dict[int, Reason], warnings: list[str]
     ) -> Result:
@@ -101,6 +119,7 @@ def solver_result(heading: Heading, ledger: Ledger, impossible: dict[int, Reason
         status="optimal" if proven else "feasible",
         objective=heading.standing(ledger.scores[LEADING], ledger.bound(LEADING)),
         criteria=criteria if len(criteria) > 1 else (),
+        changes=heading.changes(ledger.schedule),
         run=heading.run(agents, ledger.warnings),
         reservations=outcomes,
         progress=tuple(ledger.progress),
@@ -118,18 +137,18 @@ def agent_result(heading: Heading, values: list[int], schedule: Schedule, refusa
         warnings.append(f"the agent's plan failed the check and was discarded: {broken[0]}")
     if violations:
         return heading.without_plan("unknown", None, refusals, warnings)
-    kept = [index for index in schedule if reservations[index].placement]
-    promised = sum(values[index] for index in kept)
+    changes = heading.changes(schedule)
+    promised = sum(values[index] for index in schedule if reservations[index].placement)
     new = sum(values[index] for index in schedule) - promised
-    moved = sum(schedule[index] != merged(reservations[index].placement) for index in kept)
+    moved = len(changes.moved) if changes else 0
     criteria = (Criterion(PROMISED, promised, None), Criterion(NEW, new, None), Criterion(MOVED, moved, None))
-    has_promises = any(reservation.placement for reservation in reservations)
     outcomes = heading.outcomes(schedule, refusals)
     return Result(
         version=1,
         status="feasible",
-        objective=heading.standing(promised if has_promises else new, None),
-        criteria=criteria if has_promises else (),
+        objective=heading.standing(promised if changes else new, None),
+        criteria=criteria if changes else (),
+        changes=changes,
         run=heading.run({}, warnings),
         reservations=outcomes,
     )

@@ -1,0 +1,37 @@
+"""A result's account of what became of the promises, set against its gangs."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+
+from optplan.checker.placement import is_moved
+from optplan.checker.violation import Violation
+from optplan.core.changes import Changes
+from optplan.core.problem import Placement, Problem, Reservation, Schedule
+
+
+def change_violations(problem: Problem, changes: Changes, schedule: Schedule) -> Iterator[Violation]:
+    plans = {each.id: (each, schedule.get(index)) for index, each in enumerate(problem.reservations)}
+    fates = {name: _fate(*plan) for name, plan in plans.items()}
+    moved = tuple(move.id for move in changes.moved)
+    lists = {"kept": changes.kept, "moved": moved, "dropped": changes.dropped, "added": changes.added}
+    for fate, names in lists.items():
+        stated, actual = Counter(names), Counter(name for name in fates if fates[name] == fate)
+        if missing := actual - stated:
+            yield Violation("changes", f"{fate}, and not listed as such", tuple(missing))
+        if surplus := stated - actual:
+            yield Violation("changes", f"listed as {fate} wrongly, or twice", tuple(surplus))
+    for move in changes.moved:
+        if fates.get(move.id) == "moved":
+            reservation, gangs = plans[move.id]
+            if is_moved(reservation, move.before) or is_moved(replace(reservation, placement=move.after), gangs or ()):
+                yield Violation("changes", "its move does not lead from its placement to its gangs", (move.id,))
+    moves = list(fates.values()).count("moved")
+    if changes.max_moves is not None and moves > changes.max_moves:
+        yield Violation("changes", f"the plan moves {moves} of the promises, and its cap is {changes.max_moves}")
+
+
+def _fate(reservation: Reservation, gangs: Placement | None) -> str:
+    if not reservation.placement:
+        return "rejected" if gangs is None else "added"
+    return "dropped" if gangs is None else "moved" if is_moved(reservation, gangs) else "kept"

@@ -1,0 +1,63 @@
+"""What became of the promises, for a person."""
+
+from collections.abc import Callable
+
+from optplan.cli.terminal import inert
+from optplan.cli.wording import are_dates, clock
+from optplan.core.changes import Changes
+from optplan.core.problem import Placement, Problem, Reservation
+from optplan.core.result import Result
+from optplan.core.skyline import gang_box
+
+NAMED_OF_EACH = 10
+# Longer ids do not push the other rows out.
+_WIDEST_COLUMN = 40
+
+
+def difference(problem: Problem, result: Result) -> str:
+    """Empty if nothing was promised."""
+    if (changes := result.changes) is None:
+        return ""
+    reservations = {reservation.id: reservation for reservation in problem.reservations}
+    gangs = {outcome.id: outcome.gangs or () for outcome in result.reservations}
+    lists = {"Moved": tuple(move.id for move in changes.moved), "Dropped": changes.dropped, "Added": changes.added}
+    spans = {
+        name: [_span(problem, reservations[name], each) for each in (reservations[name].placement, gangs[name]) if each]
+        for names in lists.values()
+        for name in names[:NAMED_OF_EACH]
+    }
+    instants = [instant for pairs in spans.values() for span in pairs for instant in span]
+    show, width = clock(instants), min(max(map(len, spans), default=0), _WIDEST_COLUMN)
+    lines = ["", _totals(changes) + (" (times in UTC)" if instants and are_dates(instants) else "")]
+    for fate, names in lists.items():
+        for name in names[:NAMED_OF_EACH]:
+            lines.append(f"{fate:9}{inert(name):{width}}  {_story(fate, spans[name], show)}")
+        if len(names) > NAMED_OF_EACH:
+            lines.append(f"{fate:9}and {len(names) - NAMED_OF_EACH:,} more, which the result lists under 'changes'")
+    return "".join(line + "\n" for line in lines)
+
+
+def _totals(changes: Changes) -> str:
+    cap = "" if changes.max_moves is None else f" of at most {changes.max_moves:,}"
+    return (
+        f"Changes  {len(changes.kept):,} kept in place, {len(changes.moved):,} moved{cap}, "
+        f"{len(changes.dropped):,} dropped, {len(changes.added):,} added"
+    )
+
+
+def _span(problem: Problem, reservation: Reservation, gangs: Placement) -> tuple[int, int]:
+    boxes = [gang_box(problem.plan, reservation, gang) for gang in gangs]
+    return min(box.start for box in boxes), max(box.end for box in boxes)
+
+
+def _story(fate: str, spans: list[tuple[int, int]], show: Callable[[int], str]) -> str:
+    first, last = (_interval(show(start), show(end)) for start, end in (spans[0], spans[-1]))
+    if fate != "Moved":
+        return f"was {first}" if fate == "Dropped" else f"at {first}"
+    return f"within {first}" if first == last else f"from {first} to {last}"
+
+
+def _interval(start: str, end: str) -> str:
+    """The day is said once."""
+    day, space, _ = start.partition(" ")
+    return f"{start}..{end.removeprefix(day + space) if space else end}"

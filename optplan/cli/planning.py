@@ -1,0 +1,104 @@
+"""What the commands that make a plan share: their options, and all from the solve to the exit status."""
+
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from functools import wraps
+from typing import Annotated, Any, NoReturn
+
+from typer import Exit, Option
+
+import optplan
+from optplan.cli.terminal import ExitStatus, emit, is_standard_output, tell
+
+ENGINES = "auto, cpsat, milp, search, or one of YARN's agents: aligned-early, aligned-late, greedy-early, greedy-late."
+
+
+@dataclass(frozen=True)
+class Planning:
+    output: Annotated[str | None, Option("-o", "--output", metavar="FILE", help="Write the result here.")] = None
+    engine: Annotated[str, Option(metavar="NAME", help=ENGINES)] = "auto"
+    time_limit: Annotated[float, Option(metavar="SECONDS", help="Stop solving after this long.")] = 30
+    work_limit: Annotated[
+        float | None,
+        Option(metavar="UNITS", help="Stop after this much work instead, for a repeatable plan. A unit is about 1 s."),
+    ] = None
+    workers: Annotated[int | None, Option(metavar="N", help="Cores to use.  [default: all]")] = None
+    seed: Annotated[int, Option(metavar="N", help="Seed of the random choices.")] = 0
+    objective: Annotated[
+        str | None,
+        Option(metavar="NAME", help="What to maximise: value, count or work.  [default: value, or as in --from]"),
+    ] = None
+    resource: Annotated[
+        str | None, Option(metavar="NAME", help="What work is measured in.  [default: the plan's first resource]")
+    ] = None
+    solver: Annotated[str | None, Option(metavar="NAME", help="The PuLP solver for milp.  [default: HiGHS]")] = None
+    max_moves: Annotated[int | None, Option(metavar="N", help="Move at most this many promised reservations.")] = None
+    prefer: Annotated[
+        str | None, Option(metavar="NAME", help="Among equal plans: finish early, start late, or keep the load flat.")
+    ] = None
+    as_json: Annotated[bool, Option("--json", help="Print the result as JSON instead of a summary.")] = False
+
+    @property
+    def result_file(self) -> str | None:
+        return None if self.output is None or is_standard_output(self.output) else self.output
+
+    @property
+    def prints_json(self) -> bool:
+        return self.as_json or self.output != self.result_file
+
+    def keywords(self) -> dict[str, Any]:
+        """For `optplan.solve`."""
+        chosen = {name: value for name, value in asdict(self).items() if value is not None}
+        return {name: value for name, value in chosen.items() if name not in ("output", "as_json")}
+
+
+def with_planning_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer the fields of `Planning` in place of the command's first parameter, which gets them as one record."""
+    _, *own = inspect.signature(command).parameters.values()
+    shared = inspect.signature(Planning).parameters
+
+    @wraps(command)
+    def gathered(**arguments: Any) -> None:
+        command(Planning(**{name: arguments.pop(name) for name in shared}), **arguments)
+
+    parameters = [*own, *shared.values()]
+    vars(gathered)["__signature__"] = inspect.Signature(parameters)
+    gathered.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return gathered
+
+
+def load_problem(path: str) -> "optplan.Problem":
+    from optplan.formats.doubts import doubts
+
+    problem = optplan.load(path)
+    for doubt in doubts(problem):
+        tell(f"warning: {path}: {doubt}")
+    return problem
+
+
+def plan(
+    problem: "optplan.Problem",
+    planning: Planning,
+    keywords: dict[str, Any],
+    inputs: Sequence[str],
+    problem_output: str | None = None,
+) -> NoReturn:
+    """Solve, write the files, print the outcome and exit."""
+    from optplan.cli.difference import difference
+    from optplan.cli.progress import live_progress
+    from optplan.cli.saving import check_outputs, save
+    from optplan.cli.summary import summary
+    from optplan.formats.result_file import result_text
+
+    output = planning.result_file
+    check_outputs(output, problem_output, inputs)
+    with live_progress(planning.time_limit if planning.work_limit is None else None) as on_progress:
+        result = optplan.solve(problem, **keywords, on_progress=on_progress, on_notice=tell)
+    save(result, output, problem, problem_output)
+    emit(
+        result_text(result) if planning.prints_json else summary(problem, result, output) + difference(problem, result)
+    )
+    if result.run and result.run.interrupted:
+        raise Exit(ExitStatus.INTERRUPTED)
+    raise Exit(ExitStatus.DONE if result.status in ("optimal", "feasible") else ExitStatus.FAILED)

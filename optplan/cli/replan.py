@@ -1,0 +1,49 @@
+"""`optplan replan`."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from optplan.cli.planning import Planning, load_problem, plan, with_planning_options
+from optplan.cli.terminal import tell
+
+_CAPACITY = "Such as '30% less from 02:00 for 6h' or '64 vcores more from 2027-03-16T02:00 until 08:00'. Repeatable."
+
+
+@with_planning_options
+def replan(
+    planning: Planning,
+    problem_file: Annotated[str, Argument(metavar="PROBLEM", help="The problem that RESULT answers.")],
+    result_file: Annotated[str, Option("--from", metavar="RESULT", help="The plan that was promised.")],
+    now: Annotated[
+        str | None,
+        Option(metavar="INSTANT", help="What has started by then stays. ISO 8601, a time of day (UTC), or ms."),
+    ] = None,
+    capacity: Annotated[list[str] | None, Option(metavar="CHANGE", help=_CAPACITY)] = None,
+    add: Annotated[list[str] | None, Option(metavar="FILE", help="New requests, as a JSON list. Repeatable.")] = None,
+    cancel: Annotated[list[str] | None, Option(metavar="ID", help="Take this reservation out. Repeatable.")] = None,
+    retry: Annotated[bool, Option("--retry", help="Plan again for the reservations that RESULT rejected.")] = False,
+    save_problem: Annotated[
+        str | None, Option(metavar="FILE", help="Write the updated problem here, for check and the next replan.")
+    ] = None,
+) -> None:
+    """Plan again after an outage, new requests or cancellations, with the least disruption.
+
+    It keeps the most promised value, then accepts the most new value, then moves the fewest promises.
+    Exit status: 0 a plan, 1 no plan, 2 bad input, 130 interrupted.
+    """
+    from optplan.analysis.replanning import updated_problem, with_objective_of
+    from optplan.formats.problem_file import problem_sha256
+    from optplan.formats.result_file import load_result
+
+    problem, earlier = load_problem(problem_file), load_result(result_file)
+    if earlier.run and earlier.run.problem_sha256 != problem_sha256(problem):
+        tell(f"warning: {result_file} was made for another problem; what {problem_file} lacks of it no longer holds")
+    updated = updated_problem(problem, earlier, now, capacity or [], add or [], cancel or [], retry)
+    accounted_for = {reservation.id for reservation in updated.reservations}.union(cancel or ())
+    if left_out := sum(reservation.id not in accounted_for for reservation in problem.reservations):
+        tell(f"note: leaving out the {left_out:,} that {result_file} rejected; --retry plans for them again")
+    if planning.output is not None and save_problem is None:
+        tell("note: check and the next replan need the updated problem; --save-problem writes it")
+    inputs = [problem_file, result_file, *(add or ())]
+    plan(updated, planning, with_objective_of(earlier, planning.keywords()), inputs, save_problem)

@@ -1,0 +1,109 @@
+"""A change of capacity as a person types it: `30% less from 02:00 for 6h`."""
+
+import math
+import re
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+from optplan.core.errors import InputError
+from optplan.core.fields import MAX_NUMBER
+from optplan.core.problem import CapacityChange, Plan
+from optplan.core.skyline import FOREVER, Box, Skyline, capacity_boxes
+from optplan.formats.places import quote, suggestion
+from optplan.formats.times import NUMBER, Horizon, parse_duration, parse_instant
+
+_SIGNS = {"less": -1, "fewer": -1, "-": -1, "more": 1, "+": 1, "to": 0}
+_MEGABYTES = {"mb": 1, "gb": 2**10, "tb": 2**20, "mib": 1, "gib": 2**10, "tib": 2**20}
+_AMOUNT = re.compile(rf"(to\b|[-+])?\s*({NUMBER})\s*(%|percent\b|[mgt]i?b\b)?((?:\s.*)?)", re.IGNORECASE)
+_FORMS = "'30% less', '64 vcores less', '256 GB more' or 'to 50 vcores'"
+
+
+@dataclass(frozen=True, slots=True)
+class _Amount:
+    """By or, with a `sign` of 0, to this much of each of the `resources`."""
+
+    sign: int
+    number: Fraction
+    is_percent: bool
+    resources: tuple[str, ...]
+
+    def applied_to(self, capacity: int) -> int:
+        size = capacity * self.number / 100 if self.is_percent else self.number
+        return max(math.floor(capacity + self.sign * size if self.sign else size), 0)
+
+
+def with_capacity_change(plan: Plan, text: str, horizon: Horizon) -> Plan:
+    """The plan with the change on top of those that it has. A percentage is of the capacity at each instant."""
+    try:
+        amount_words, *clauses = re.split(r"\s(from|for|until)\b", " ".join(text.split()), flags=re.IGNORECASE)
+        return _changed(plan, _amount(amount_words, plan), *_span(clauses, plan, horizon))
+    except InputError as error:
+        raise InputError(f"the capacity change {quote(text)}: {error}") from None
+
+
+def _amount(text: str, plan: Plan) -> _Amount:
+    match = _AMOUNT.fullmatch(text.rstrip(","))
+    if not match:
+        raise InputError(f"it must begin like {_FORMS}, with no separator in the number")
+    prefix, number, unit, words = match[1], Fraction(match[2]), (match[3] or "").lower(), match[4].split()
+    signs = {_SIGNS[word.lower()] for word in (prefix or "", *words) if word.lower() in _SIGNS}
+    if len(signs) != 1:
+        raise InputError(f"say whether that is less, more or the new capacity, as in {_FORMS}")
+    name = " ".join(word for word in words if word.lower() not in _SIGNS)
+    is_percent = unit in ("%", "percent")
+    amount = _Amount(signs.pop(), number * _MEGABYTES.get(unit, 1), is_percent, _resources(name, unit, plan))
+    if is_percent and amount.sign < 0 and number > 100:
+        raise InputError("no more than 100% can be taken away")
+    if not is_percent and amount.number.denominator != 1:
+        raise InputError("an amount must be a whole number")
+    if not is_percent and len(amount.resources) > 1:
+        raise InputError(f"an amount needs its resource, one of {', '.join(map(quote, plan.capacity))}, or a % sign")
+    return amount
+
+
+def _resources(name: str, unit: str, plan: Plan) -> tuple[str, ...]:
+    if unit in _MEGABYTES and (name := name or "memory") != "memory":
+        raise InputError(f"only memory is known to be counted in MB; give {quote(name)} in the plan's own unit")
+    if name and name not in plan.capacity:
+        raise InputError(f"unknown resource {quote(name)}; {suggestion(name, list(plan.capacity))}")
+    return (name,) if name else tuple(plan.capacity)
+
+
+def _span(clauses: list[str], plan: Plan, horizon: Horizon) -> tuple[int, int]:
+    said = {key.lower(): words.strip(" ,") for key, words in zip(clauses[::2], clauses[1::2], strict=True)}
+    if 2 * len(said) < len(clauses) or {"for", "until"} <= said.keys():
+        raise InputError("it can have one 'from', and one 'for' or 'until'")
+    if said.get("from", "now").lower() != "now":
+        start = parse_instant(said["from"], horizon)
+    elif plan.now is None:
+        raise InputError("the plan has no 'now', so say when it starts, as in 'from 02:00'")
+    else:
+        start = plan.now
+    end = start + parse_duration(said["for"]) if "for" in said else FOREVER
+    end = parse_instant(said["until"], horizon, after=start) if "until" in said else end
+    if end <= start:
+        raise InputError("it must end after it starts")
+    if plan.now is not None and end <= plan.now:
+        raise InputError("it has ended by now, so it would change nothing")
+    return start, end
+
+
+def _changed(plan: Plan, amount: _Amount, start: int, end: int) -> Plan:
+    names, capacity = list(plan.capacity), Skyline.of(capacity_boxes(plan), len(plan.capacity))
+    during = list(capacity.runs(start, end))
+    if amount.sign < 0 and not amount.is_percent:
+        most = max(run.amounts[names.index(amount.resources[0])] for run in during)
+        if amount.number > most:
+            raise InputError(f"there is at most {most} of {quote(amount.resources[0])} to take away then")
+    boxes = [*capacity.runs(end=start), *capacity.runs(end)]
+    for first, last, levels in during:
+        pairs = zip(names, levels, strict=True)
+        boxes.append(
+            Box(first, last, tuple(amount.applied_to(n) if name in amount.resources else n for name, n in pairs))
+        )
+    changed = Skyline.of(boxes, len(names))
+    if max(*changed.times, *map(max, changed.levels)) > MAX_NUMBER:
+        raise InputError(f"it takes a time or a capacity over the limit of {MAX_NUMBER}")
+    steps = zip(changed.times[1:], changed.levels[1:], strict=True)
+    changes = tuple(CapacityChange(at, dict(zip(names, levels, strict=True))) for at, levels in steps)
+    return replace(plan, capacity_changes=changes)
