@@ -1,12 +1,8 @@
 """Numbers and times as people read them."""
 
-from collections.abc import Callable, Collection
-from datetime import UTC, datetime, timedelta
+from optplan.grid.words import are_dates, clock, duration, interval, listed, user_name
 
-_EPOCH = datetime.fromtimestamp(0, UTC)
-# Instants from 1973 to 9999 are dates. Smaller ones come from problems that count time from 0.
-_DATES = range(10**11, 25 * 10**13)
-_UNITS = (("d", 86_400_000), ("h", 3_600_000), ("m", 60_000), ("s", 1000), ("ms", 1))
+__all__ = ["amounts", "are_dates", "clock", "duration", "interval", "listed", "percent", "user_name"]
 
 
 def percent(share: float) -> str:
@@ -14,23 +10,6 @@ def percent(share: float) -> str:
     return "under 0.01%" if 0 < share < 0.0001 else f"{share:.2%}"
 
 
-def duration(milliseconds: int) -> str:
-    """Such as `1h30m`."""
-    text, rest = "", abs(milliseconds)
-    for unit, size in _UNITS:
-        count, rest = divmod(rest, size)
-        text += f"{count}{unit}" if count else ""
-    return ("-" if milliseconds < 0 else "") + (text or "0")
-
-
-def are_dates(instants: Collection[int]) -> bool:
-    return all(instant in _DATES for instant in instants)
-
-
-def clock(instants: Collection[int]) -> Callable[[int], str]:
-    """A way to write all these instants alike, in UTC, and no finer than they need."""
-    if not are_dates(instants):
-        return duration
-    precisions = (("minutes", 60_000), ("seconds", 1000), ("milliseconds", 1))
-    precision = next(name for name, size in precisions if not any(instant % size for instant in instants))
-    return lambda instant: (_EPOCH + timedelta(milliseconds=instant)).isoformat(" ", precision).removesuffix("+00:00")
+def amounts(resources: dict[str, int]) -> str:
+    """Such as `4,096 memory and 2 vcores`."""
+    return listed([f"{amount:,} {name}" for name, amount in resources.items()], len(resources))

@@ -15,6 +15,7 @@ from optplan.grid.shapes import (
     period_fault,
     stage_fault,
 )
+from optplan.grid.words import duration as readable
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,7 +125,7 @@ class JobMaker:
                     limits.append(("user_quota", most, "is within its user's average quota for that long"))
             for code, limit, phrase in limits:
                 if amount > limit:
-                    return Reason(code, f"a gang needs {amount} {name}, and at most {limit} {phrase}")
+                    return Reason(code, f"a gang needs {amount:,} {name}, and at most {limit:,} {phrase}")
                 if limit // amount < width:
                     width, tightest = limit // amount, (code, f"{name} that {phrase}")
         task = Task(number, demand, duration, gangs, width, starts)
@@ -137,5 +138,6 @@ class JobMaker:
         return task
 
     def _shortfall(self, needed: int, window: int) -> str:
+        left = readable(window) if window > 0 else "no time"
         since = "" if self.plan.now is None else " from now on"
-        return f"{needed} ms, and its window has {max(window, 0)} ms{since} on the grid of {self.plan.step} ms"
+        return f"{readable(needed)}, and its window has {left}{since} on the grid of {readable(self.plan.step)}"

@@ -1,12 +1,105 @@
-"""Why each rejected reservation was rejected."""
+"""Why each rejected reservation was rejected, beyond what `build_instance` has already proven."""
 
-from optplan.core.problem import Problem, Schedule
+from dataclasses import replace
+
+from optplan.core.problem import Interpreter, Problem, Schedule
 from optplan.core.result import Reason
-from optplan.grid.instance import Instance
+from optplan.grid.fitting import Fit, Limit, fit, is_overfull, least_area
+from optplan.grid.instance import Instance, Job
+from optplan.grid.room import Room
+from optplan.grid.words import interval, listed, user_name
 
-_CROWDED_OUT = Reason("crowded_out", "the capacity or quota that it needs is taken")
+_LEFT_OUT = Reason("left_out", "it would fit into the plan as it stands")
 
 
 def rejection_reasons(problem: Problem, instance: Instance, schedule: Schedule) -> dict[int, Reason]:
     """For the instance's jobs that are not in the schedule."""
-    return {job.index: _CROWDED_OUT for job in instance.jobs if job.index not in schedule}
+    rejected = [job for job in instance.jobs if job.index not in schedule]
+    if not rejected:
+        return {}
+    judge, room = Judge(problem, instance), Room(problem, instance, schedule)
+    return {job.index: judge.impossibility(job) or judge.obstacle(job, room) for job in rejected}
+
+
+class Judge:
+    def __init__(self, problem: Problem, instance: Instance) -> None:
+        self._problem, self._instance, self._step = problem, instance, problem.plan.step
+        self._alone = Room(problem, instance, {})
+        self._is_flat = len(instance.free.levels) == 1 and not instance.quotas
+
+    def impossibility(self, job: Job) -> Reason | None:
+        """The proof, if one is found, that no plan on the grid accepts the job."""
+        # On level capacity, a job was made only if each stage fits, and all of them in order.
+        is_plain = self._is_flat and not job.started
+        if is_plain and (job.interpreter is not Interpreter.ALL or len(job.tasks) == 1):
+            return None
+        capacity = self._alone.capacity(job)
+        if is_plain and not any(is_overfull(job, limit) for limit in capacity):
+            return None
+        found, short = self.shortage(job, capacity)
+        if found.ruled_out:
+            return Reason("too_large", f"even alone, too little {self._names(short)} is free {self._when(job, short)}")
+        if not self._instance.quotas:
+            return None
+        found, short = self.shortage(job, self._alone.quota(job), capacity)
+        if found.ruled_out:
+            quota = f"the quota of {self._user(job)} leaves too little {self._names(short)}"
+            return Reason("user_quota", f"even alone, {quota} {self._when(job, short + capacity)}")
+        for average in self._alone.averages(job):
+            if average.rules_out(job) or (not job.tasks and average.excess(job, job.started)):
+                quota = f"its average quota of {self._instance.resources[average.resource]}"
+                return Reason("user_quota", f"even alone, it would take {self._user(job)} over {quota}")
+        return None
+
+    def obstacle(self, job: Job, room: Room) -> Reason:
+        """What keeps the job out of the plan as it stands."""
+        capacity = room.capacity(job)
+        found, short = self.shortage(job, capacity)
+        if not found.placement:
+            return Reason("crowded_out", self._lack(job, found, short, "the accepted reservations"))
+        if self._instance.quotas:
+            found, short = self.shortage(job, room.quota(job), capacity)
+        if not found.placement:
+            lack = self._lack(job, found, short, f"the quota and other load of {self._user(job)}")
+            return Reason("user_quota_taken", f"the cluster has room, but {lack}")
+        for average in room.averages(job):
+            if average.excess(job, found.placement):
+                quota = f"{self._user(job)} over its average quota of {self._instance.resources[average.resource]}"
+                return Reason("user_quota_taken", f"the first place with room for it would take {quota}")
+        return _LEFT_OUT
+
+    def shortage(self, job: Job, suspects: list[Limit], others: list[Limit] | None = None) -> tuple[Fit, list[Limit]]:
+        """The job's fit under all these limits and, if it fails, one suspect that is enough to stop it, or else all."""
+        areas = {limit.resource: least_area(job, limit.resource) for limit in suspects}
+        suspects = sorted(
+            suspects, key=lambda limit: -areas[limit.resource] / max(sum(limit.left.levels), 1) * len(limit.left.levels)
+        )
+        others = others or []
+        # Nearly always the scarcest resource settles it.
+        for suspect in suspects:
+            if (found := fit(job, [suspect, *others], self._step)).ruled_out:
+                return found, [suspect]
+        if len(suspects) > 1:
+            found = fit(job, suspects + others, self._step)
+        demands = [task.demand for task in job.tasks] + [box.amounts for box in job.started_boxes]
+        return found, [limit for limit in suspects if any(demand[limit.resource] for demand in demands)] or suspects
+
+    def _lack(self, job: Job, found: Fit, short: list[Limit], holders: str) -> str:
+        if found.ruled_out:
+            return f"{holders} leave too little {self._names(short)} {self._when(job, short)}"
+        return f"no way was found to fit its stages into the {self._names(short, 'and')} that {holders} leave"
+
+    def _names(self, limits: list[Limit], joined: str = "or") -> str:
+        names = [self._instance.resources[resource] for resource in sorted(limit.resource for limit in limits)]
+        return listed(names, len(names), joined)
+
+    def _when(self, job: Job, short: list[Limit]) -> str:
+        series = " at one occurrence or another" if job.period else ""
+        if job.started and fit(replace(job, tasks=()), short, self._step).ruled_out:
+            bond = "are pinned" if self._problem.reservations[job.index].pinned else "have started"
+            span = min(box.start for box in job.started_boxes), max(box.end for box in job.started_boxes)
+            return f"for the gangs that {bond}, which run {interval(*span)},{series}".removesuffix(",")
+        return f"for long enough in its window{series}"
+
+    def _user(self, job: Job) -> str:
+        return user_name(self._problem.reservations[job.index].user)

@@ -1,0 +1,103 @@
+"""What a plan leaves of the capacity and the quotas for one more job."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cache
+from itertools import groupby
+
+from optplan.core.problem import Placement, Problem, Schedule
+from optplan.core.skyline import FOREVER, Skyline
+from optplan.grid.averages import Average, Excess
+from optplan.grid.fitting import RULED_OUT, UNDECIDED, Fit, Limit, fit
+from optplan.grid.instance import Instance, Job
+from optplan.grid.periods import extent
+from optplan.grid.profiles import Profile
+
+
+class Room:
+    """With an empty schedule, it is what a job has if it is alone."""
+
+    def __init__(self, problem: Problem, instance: Instance, schedule: Schedule) -> None:
+        self._problem, self._instance, self._schedule = problem, instance, schedule
+        accepted = [job for job in instance.jobs if job.index in schedule]
+        self._capacity = [
+            self._plus(instance.free, resource, accepted, -1).unlimited_before(instance.now)
+            for resource in range(len(instance.resources))
+        ]
+        self._jobs_of: dict[int | None, list[Job]] = defaultdict(list)
+        for job in accepted if instance.quotas else ():
+            self._jobs_of[job.user].append(job)
+        self._quotas_of = cache(self._quotas)
+
+    def capacity(self, job: Job) -> list[Limit]:
+        """Within the job's window; for a series, the least at any occurrence."""
+        return [Limit("capacity", *part) for part in _seen_by(job, self._capacity)]
+
+    def quota(self, job: Job) -> list[Limit]:
+        return [Limit("instantaneous", *part) for part in _seen_by(job, self._quotas_of(job.user)[0])]
+
+    def averages(self, job: Job) -> list[Average]:
+        return self._quotas_of(job.user)[1]
+
+    def fit(self, job: Job) -> Fit:
+        """Under every limit."""
+        if any(average.rules_out(job) for average in self.averages(job)):
+            return RULED_OUT
+        found = fit(job, self.capacity(job) + self.quota(job), self._problem.plan.step)
+        if found.placement and any(average.excess(job, found.placement) for average in self.averages(job)):
+            return UNDECIDED if job.tasks else RULED_OUT
+        return found
+
+    def excesses(self, job: Job, placement: Placement) -> Iterator[Excess]:
+        """Each unbroken stretch in which the placement would be over a limit."""
+        held = Skyline.of(job.boxes(placement), len(self._instance.resources))
+        for kind, profiles in (("capacity", self._capacity), ("instantaneous", self._quotas_of(job.user)[0])):
+            for resource, left in enumerate(profiles):
+                for shift in job.shifts:
+                    lacks = (
+                        (first, last, amounts[resource] and amounts[resource] - level)
+                        for start, end, amounts in held.runs(*extent(job))
+                        for first, last, level in left.runs(start + shift, end + shift)
+                    )
+                    for is_short, pieces in groupby(lacks, key=lambda lack: lack[2] > 0):
+                        if is_short:
+                            starts, ends, lacking = zip(*pieces, strict=True)
+                            yield Excess(kind, resource, starts[0], ends[-1], max(lacking))
+        yield from filter(None, (average.excess(job, placement) for average in self.averages(job)))
+
+    def _quotas(self, user: int | None) -> tuple[list[Profile], list[Average]]:
+        quotas, now = self._instance.quotas, self._instance.now
+        if quotas is None or user is None:
+            return [], []
+        peaks, averages = [], []
+        for resource, peak in enumerate(quotas.peak):
+            load = self._plus(quotas.fixed[user], resource, self._jobs_of[user], 1)
+            peaks.append(Profile(load.times, [peak - level for level in load.levels]).unlimited_before(now))
+            if quotas.budget:
+                averages.append(Average(resource, load, quotas.budget[resource], quotas.window, now))
+        return peaks, averages
+
+    def _plus(self, base: Skyline, resource: int, jobs: Iterable[Job], sign: int) -> Profile:
+        """One resource of the skyline, with the jobs' load added or taken away."""
+        rises: dict[int, int] = defaultdict(int)
+        for start, end, amounts in base.runs():
+            rises[start] += amounts[resource]
+            rises[end] -= amounts[resource]
+        del rises[FOREVER]
+        name, plan = self._instance.resources[resource], self._problem.plan
+        for job in jobs:
+            stages = self._problem.reservations[job.index].stages
+            for gang in self._schedule[job.index]:
+                stage = stages[gang.stage]
+                amount = sign * gang.count * stage.concurrency * stage.capability.get(name, 0)
+                end = gang.start + plan.round_up(stage.duration)
+                for shift in job.shifts:
+                    rises[gang.start + shift] += amount
+                    rises[end + shift] -= amount
+        return Profile.of(rises)
+
+
+def _seen_by(job: Job, profiles: list[Profile]) -> Iterator[tuple[int, Profile]]:
+    start, end = extent(job) if job.started else (job.release, job.deadline)
+    for resource, profile in enumerate(profiles):
+        yield resource, profile.folded(start, end, job.shifts) if job.period else profile.between(start, end)
