@@ -14,6 +14,9 @@ from optplan.core.errors import InputError
 from optplan.core.version import __version__
 
 if TYPE_CHECKING:
+    from optplan.analysis.explaining import explain
+    from optplan.analysis.replanning import replan
+    from optplan.analysis.sizing import size
     from optplan.checker import Violation
     from optplan.core.problem import Problem
     from optplan.core.result import Result
@@ -21,14 +24,29 @@ if TYPE_CHECKING:
     from optplan.formats.problem_file import load
     from optplan.portfolio import solve
 
-__all__ = ["InputError", "Problem", "Result", "Violation", "__version__", "check", "load", "solve"]
+__all__ = [
+    "InputError",
+    "Problem",
+    "Result",
+    "Violation",
+    "__version__",
+    "check",
+    "explain",
+    "load",
+    "replan",
+    "size",
+    "solve",
+]
 
 # Imported on first use, so that `optplan --help` waits for none of them.
 _HOMES = {
     "Problem": "optplan.core.problem",
     "Result": "optplan.core.result",
     "Violation": "optplan.checker",
+    "explain": "optplan.analysis.explaining",
     "load": "optplan.formats.problem_file",
+    "replan": "optplan.analysis.replanning",
+    "size": "optplan.analysis.sizing",
     "solve": "optplan.portfolio",
 }
 

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from optplan.cli import check, solve
+from optplan.cli import check, explain, replan, size, solve
 from optplan.cli.terminal import ExitStatus, emit, prepare_streams, tell
 from optplan.core.errors import InputError
 from optplan.core.version import __version__
@@ -22,6 +22,9 @@ app = typer.Typer(
 )
 app.command()(solve.solve)
 app.command()(check.check)
+app.command()(replan.replan)
+app.command()(explain.explain)
+app.command()(size.size)
 
 
 def _print_version(wanted: bool) -> None:

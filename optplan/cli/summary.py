@@ -1,22 +1,20 @@
 """A result in a few lines for a person."""
 
-import sys
 from collections import defaultdict
 from collections.abc import Iterator
 
-from rich.console import Console
 from rich.table import Table
 
-from optplan.cli.terminal import inert
+from optplan.analysis.bottlenecks import bottlenecks
+from optplan.cli.tables import Row, render, two_columns
 from optplan.cli.timetable import timetable
 from optplan.cli.utilisation import utilisation
-from optplan.cli.wording import are_dates, clock, percent
+from optplan.cli.wording import duration, interval, limit_name, percent
 from optplan.core.problem import Problem
 from optplan.core.result import Criterion, Objective, Result
 
 SMALL_PROBLEM = 30
 NAMED_PER_REASON = 3
-WIDTH_IN_A_FILE = 200
 YARN_DEFAULT_AGENT = "aligned-early"
 
 _STATUSES = {
@@ -26,8 +24,6 @@ _STATUSES = {
     "unknown": "no plan was found, but one may exist",
 }
 _CRITERIA = {"promised_kept": "Promised kept", "new_accepted": "New accepted", "moved": "Moved"}
-
-Row = tuple[str, str]
 
 
 def summary(problem: Problem, result: Result, saved_as: str | None) -> str:
@@ -39,28 +35,10 @@ def summary(problem: Problem, result: Result, saved_as: str | None) -> str:
         tables.append(timetable(problem, result))
     # Without a plan, only the required reservations' reasons say anything.
     rejected = _rejections(problem, result, SMALL_PROBLEM if small else NAMED_PER_REASON, only_required=not has_plan)
-    figures = _figures(problem, result) if has_plan else ()
+    figures = _figures(problem, result) if has_plan else _next_step(result)
     status = ("Status", f"{result.status}: {_STATUSES[result.status]}")
-    tables += [*rejected, _two_columns([status, *figures, *_run(result, saved_as)])]
-    return "\n".join(map(_render, tables))
-
-
-def _render(table: Table) -> str:
-    width = None if sys.stdout.isatty() else WIDTH_IN_A_FILE
-    console = Console(width=width, markup=False, emoji=False, highlight=False)
-    with console.capture() as capture:
-        console.print(table)
-    return "".join(line.rstrip() + "\n" for line in capture.get().splitlines())
-
-
-def _two_columns(rows: list[Row], title: str | None = None) -> Table:
-    table = Table(box=None, pad_edge=False, show_header=False, title=title, title_justify="left", title_style="bold")
-    table.min_width = len(title or "")
-    table.add_column(overflow="fold", style=None if title else "bold")
-    table.add_column(overflow="fold")
-    for row in rows:
-        table.add_row(*map(inert, row))
-    return table
+    tables += [*rejected, two_columns([status, *figures, *_run(result, saved_as)])]
+    return "\n".join(map(render, tables))
 
 
 def _rejections(problem: Problem, result: Result, named: int, only_required: bool) -> Iterator[Table]:
@@ -70,7 +48,7 @@ def _rejections(problem: Problem, result: Result, named: int, only_required: boo
             by_code[outcome.reason.code].append((outcome.id, outcome.reason.message))
     for code, rows in sorted(by_code.items(), key=lambda group: -len(group[1])):
         more = [(f"and {len(rows) - named:,} more", "")] if len(rows) > named else []
-        yield _two_columns(rows[:named] + more, f"Rejected, {code.replace('_', ' ')}: {len(rows):,}")
+        yield two_columns(rows[:named] + more, f"Rejected, {code.replace('_', ' ')}: {len(rows):,}")
 
 
 def _figures(problem: Problem, result: Result) -> Iterator[Row]:
@@ -86,9 +64,29 @@ def _figures(problem: Problem, result: Result) -> Iterator[Row]:
         yield "Against YARN", _gain(objective.value, run.agents[YARN_DEFAULT_AGENT])
     if used := utilisation(problem, result):
         shares = ", ".join(f"{name} {share:.0%}" for name, share in used.shares.items())
-        span = (used.start, used.end)
         yield "Utilisation", f"{shares} of the free capacity"
-        yield "", "from {} to {}{}".format(*map(clock(span), span), " UTC" if are_dates(span) else "")
+        yield "", interval(used.start, used.end)
+    yield from _bottlenecks(problem, result)
+
+
+def _bottlenecks(problem: Problem, result: Result) -> Iterator[Row]:
+    for rank, each in enumerate(bottlenecks(problem, result)):
+        place = limit_name(each.limit, each.resource, each.user)
+        if each.limit != "average":
+            place += f" {interval(each.start, each.end)}" + (f", every {duration(each.period)}" if each.period else "")
+        if each.is_priced:
+            yield "" if rank else "Bottlenecks", f"{place}: 10% more is worth about {_rough(each.worth / 10)}"
+        else:
+            yield "" if rank else "Bottlenecks", f"{place}: rejected reservations are short of it"
+
+
+def _rough(number: float) -> str:
+    return f"{float(f'{number:.2g}'):,.12g}"
+
+
+def _next_step(result: Result) -> Iterator[Row]:
+    if result.status == "infeasible":
+        yield "Conflict", "`optplan explain PROBLEM` names a small set of them that cannot fit together"
 
 
 def _standing(figure: Objective | Criterion) -> str:

@@ -2,7 +2,7 @@
 
 from optplan.grid.words import are_dates, clock, duration, interval, listed, user_name
 
-__all__ = ["amounts", "are_dates", "clock", "duration", "interval", "listed", "percent", "user_name"]
+__all__ = ["amounts", "are_dates", "clock", "duration", "interval", "limit_name", "listed", "percent"]
 
 
 def percent(share: float) -> str:
@@ -13,3 +13,7 @@ def percent(share: float) -> str:
 def amounts(resources: dict[str, int]) -> str:
     """Such as `4,096 memory and 2 vcores`."""
     return listed([f"{amount:,} {name}" for name, amount in resources.items()], len(resources))
+
+
+def limit_name(limit: str, resource: str, user: str | None) -> str:
+    return resource if limit == "capacity" else f"{resource} in the {limit} quota of {user_name(user)}"

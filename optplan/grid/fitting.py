@@ -13,8 +13,6 @@ from optplan.grid.instance import Job, Task
 from optplan.grid.profiles import Profile
 from optplan.grid.shapes import merged
 
-_TRIES_WITHOUT_GAP = 12
-
 
 class Limit(NamedTuple):
     """What is left of one resource, in the cluster or in a user's instantaneous quota."""
@@ -34,7 +32,8 @@ class Fit(NamedTuple):
 RULED_OUT, UNDECIDED = Fit(None, True), Fit(None)
 
 
-def fit(job: Job, limits: Sequence[Limit], step: int) -> Fit:
+def fit(job: Job, limits: Sequence[Limit], step: int, tries: int = 12) -> Fit:
+    """`tries` is how many starts are tried for stages that may leave no gap."""
     if job.started:
         limits = _copies(limits)
         for start, end, amounts in job.started_boxes:
@@ -49,7 +48,7 @@ def fit(job: Job, limits: Sequence[Limit], step: int) -> Fit:
     elif job.interpreter is Interpreter.ALL:
         found = _side_by_side(job, limits, step)
     else:
-        found = _in_order(job, limits, step)
+        found = _in_order(job, limits, step, tries)
     return found if found.placement is None else Fit(merged((*job.started, *found.placement)))
 
 
@@ -87,13 +86,13 @@ def _side_by_side(job: Job, limits: Sequence[Limit], step: int) -> Fit:
     return Fit(tuple(placed))
 
 
-def _in_order(job: Job, limits: Sequence[Limit], step: int) -> Fit:
+def _in_order(job: Job, limits: Sequence[Limit], step: int, tries: int) -> Fit:
     release, is_rigid = job.release, all(task.gangs == 1 for task in job.tasks)
-    for tries in range(_TRIES_WITHOUT_GAP):
+    for _ in range(tries):
         gangs, idle = _chain(job, release, _copies(limits), step)
         if not gangs or (job.latest_start is not None and gangs[0].start > job.latest_start):
             # Only a chain of single gangs has to start later by all the time that it stood idle.
-            return RULED_OUT if is_rigid or not tries else UNDECIDED
+            return RULED_OUT if is_rigid or release == job.release else UNDECIDED
         if not idle or job.interpreter is Interpreter.ORDER:
             return Fit(gangs)
         release = gangs[0].start + idle

@@ -13,6 +13,8 @@ from optplan.grid.instance import Instance, Job
 from optplan.grid.periods import extent
 from optplan.grid.profiles import Profile
 
+_PATIENT_TRIES = 200
+
 
 class Room:
     """With an empty schedule, it is what a job has if it is alone."""
@@ -43,7 +45,7 @@ class Room:
         """Under every limit."""
         if any(average.rules_out(job) for average in self.averages(job)):
             return RULED_OUT
-        found = fit(job, self.capacity(job) + self.quota(job), self._problem.plan.step)
+        found = fit(job, self.capacity(job) + self.quota(job), self._problem.plan.step, _PATIENT_TRIES)
         if found.placement and any(average.excess(job, found.placement) for average in self.averages(job)):
             return UNDECIDED if job.tasks else RULED_OUT
         return found

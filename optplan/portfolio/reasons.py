@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from optplan.core.problem import Interpreter, Problem, Schedule
 from optplan.core.result import Reason
+from optplan.grid.build import build_instance
 from optplan.grid.fitting import Fit, Limit, fit, is_overfull, least_area
 from optplan.grid.instance import Instance, Job
 from optplan.grid.room import Room
@@ -19,6 +20,13 @@ def rejection_reasons(problem: Problem, instance: Instance, schedule: Schedule) 
         return {}
     judge, room = Judge(problem, instance), Room(problem, instance, schedule)
     return {job.index: judge.impossibility(job) or judge.obstacle(job, room) for job in rejected}
+
+
+def impossibilities(problem: Problem) -> dict[int, Reason]:
+    """By position, the reservations for which a quick proof shows that no plan on the grid accepts them."""
+    instance, impossible = build_instance(problem)
+    judge = Judge(problem, instance)
+    return impossible | {job.index: reason for job in instance.jobs if (reason := judge.impossibility(job))}
 
 
 class Judge:
@@ -38,13 +46,13 @@ class Judge:
             return None
         found, short = self.shortage(job, capacity)
         if found.ruled_out:
-            return Reason("too_large", f"even alone, too little {self._names(short)} is free {self._when(job, short)}")
+            return Reason("too_large", f"even alone, it lacks {self._names(short)} {self._when(job, short)}")
         if not self._instance.quotas:
             return None
         found, short = self.shortage(job, self._alone.quota(job), capacity)
         if found.ruled_out:
-            quota = f"the quota of {self._user(job)} leaves too little {self._names(short)}"
-            return Reason("user_quota", f"even alone, {quota} {self._when(job, short + capacity)}")
+            lack = f"{self._names(short)} in the quota of {self._user(job)}"
+            return Reason("user_quota", f"even alone, it lacks {lack} {self._when(job, short + capacity)}")
         for average in self._alone.averages(job):
             if average.rules_out(job) or (not job.tasks and average.excess(job, job.started)):
                 quota = f"its average quota of {self._instance.resources[average.resource]}"
@@ -60,7 +68,7 @@ class Judge:
         if self._instance.quotas:
             found, short = self.shortage(job, room.quota(job), capacity)
         if not found.placement:
-            lack = self._lack(job, found, short, f"the quota and other load of {self._user(job)}")
+            lack = self._lack(job, found, short, f"the quota and the other load of {self._user(job)}")
             return Reason("user_quota_taken", f"the cluster has room, but {lack}")
         for average in room.averages(job):
             if average.excess(job, found.placement):
@@ -86,7 +94,7 @@ class Judge:
 
     def _lack(self, job: Job, found: Fit, short: list[Limit], holders: str) -> str:
         if found.ruled_out:
-            return f"{holders} leave too little {self._names(short)} {self._when(job, short)}"
+            return f"{holders} leave it short of {self._names(short)} {self._when(job, short)}"
         return f"no way was found to fit its stages into the {self._names(short, 'and')} that {holders} leave"
 
     def _names(self, limits: list[Limit], joined: str = "or") -> str:
@@ -94,12 +102,12 @@ class Judge:
         return listed(names, len(names), joined)
 
     def _when(self, job: Job, short: list[Limit]) -> str:
-        series = " at one occurrence or another" if job.period else ""
+        series = ", at one occurrence or another" if job.period else ""
         if job.started and fit(replace(job, tasks=()), short, self._step).ruled_out:
             bond = "are pinned" if self._problem.reservations[job.index].pinned else "have started"
             span = min(box.start for box in job.started_boxes), max(box.end for box in job.started_boxes)
-            return f"for the gangs that {bond}, which run {interval(*span)},{series}".removesuffix(",")
-        return f"for long enough in its window{series}"
+            return f"for the gangs that {bond}, which run {interval(*span)}{series}"
+        return f"wherever it is placed{series}"
 
     def _user(self, job: Job) -> str:
         return user_name(self._problem.reservations[job.index].user)

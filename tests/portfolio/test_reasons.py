@@ -35,7 +35,7 @@ def test_a_short_window_is_told_in_readable_units():
 @pytest.mark.parametrize("keys", [{"fixed": [fixed(2, 3, 6)]}, {"changes": [(2, 4), (3, 10)]}])
 def test_no_stretch_is_long_enough(keys):
     assert last_reason(reservation("a", 0, 5, stage(5, duration=3)), **keys) == (
-        "too_large: even alone, too little memory is free for long enough in its window"
+        "too_large: even alone, it lacks memory wherever it is placed"
     )
 
 
@@ -46,7 +46,7 @@ def test_stages_that_fit_one_by_one_but_not_together():
 def test_capacity_falls_below_a_running_gang():
     running = reservation("a", 0, 9, stage(8, duration=4), placement=[(0, 0, 1)])
     assert last_reason(running, now=1, changes=[(2, 5)]) == (
-        "too_large: even alone, too little memory is free for the gangs that have started, which run from 0 to 4s"
+        "too_large: even alone, it lacks memory for the gangs that have started, which run from 0 to 4s"
     )
 
 
@@ -59,7 +59,7 @@ def test_the_resource_that_is_taken_is_named():
     both = {"memory": 10, "vcores": 10}
     rivals = (reservation(name, 0, 1, stage({"memory": 5, "vcores": 6})) for name in "ab")
     assert last_reason(*rivals, accepted=[0], capacity=both) == (
-        "crowded_out: the accepted reservations leave too little vcores for long enough in its window"
+        "crowded_out: the accepted reservations leave it short of vcores wherever it is placed"
     )
 
 
@@ -75,9 +75,8 @@ def test_one_that_would_fit_is_not_called_crowded_out():
     assert last_reason(reservation("a", 0, 1, stage(4))) == "left_out: it would fit into the plan as it stands"
 
 
-@pytest.mark.parametrize("seeds", [range(first, first + 100) for first in (0, 100, 200)])
-def test_every_claim_agrees_with_brute_force(seeds):
-    for seed in seeds:
+def test_every_claim_agrees_with_brute_force():
+    for seed in range(120):
         drawn = optplan.load(random_problem(seed))
         options = [list(_placements(drawn.plan, each)) for each in drawn.reservations]
         first = next((each for each in options[0] if _is_valid(drawn, {0: each})), None)

@@ -1,0 +1,129 @@
+"""The limits and hours in which more capacity would be worth most."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from optplan.core.problem import Problem, percent_of
+from optplan.core.result import Prices, Result
+from optplan.grid.build import build_instance
+from optplan.grid.room import Room
+from optplan.portfolio.reasons import Judge
+
+_BLOCKS = (7_200_000, 3_600_000, 900_000, 300_000, 60_000, 10_000, 1000)
+_FEWEST_BLOCKS, _MOST_BLOCKS, _DEAREST_BLOCKS = 6, 10_000, 4
+# A further one is named if it is worth at least this share of the first.
+_MOST_NAMED, _WORTH_NAMING = 3, 0.5
+_SERIES_SHARE = 0.25
+# Without prices, a larger problem would wait too long for its summary.
+_MOST_UNPRICED = 2000
+
+# Limit, resource and user.
+_Key = tuple[str, str, str | None]
+# Start, end, and worth for each millisecond.
+_Row = tuple[int, int, float]
+
+
+@dataclass(frozen=True, slots=True)
+class Bottleneck:
+    """`worth` is the price of the whole limit during `[start, end)`, or without prices the value that is short then."""
+
+    limit: str
+    resource: str
+    user: str | None
+    start: int
+    end: int
+    worth: float
+    is_priced: bool
+    period: int  # 0, or the time after which the interval recurs
+
+
+def bottlenecks(problem: Problem, result: Result) -> list[Bottleneck]:
+    """The worst first. None if nothing is rejected for lack of room."""
+    if not any(each.reason and each.reason.code in ("crowded_out", "user_quota_taken") for each in result.reservations):
+        return []
+    rows: dict[_Key, list[_Row]] = defaultdict(list)
+    for table in result.prices:
+        if table.limit in ("capacity", "instantaneous", "average"):
+            rows[table.limit, table.resource, table.user] += _priced_rows(problem, table)
+    is_priced = any(rows.values())
+    if not is_priced and len(problem.reservations) <= _MOST_UNPRICED:
+        for key, row in _short_rows(problem, result):
+            rows[key].append(row)
+    # A series must fit at every occurrence, so where series matter, so does only the hour within their cycle.
+    series = [each for each in problem.reservations if each.period]
+    period = problem.plan.max_period if len(series) >= _SERIES_SHARE * len(problem.reservations) else 0
+    if period:
+        origin = min(each.arrival for each in series)
+        rows = {key: [part for row in held for part in _folded(row, origin, period)] for key, held in rows.items()}
+    found = [Bottleneck(*key, *peak, is_priced, period) for key, held in rows.items() for peak in _peaks(held, key[0])]
+    found.sort(key=lambda each: -each.worth)
+    return [each for each in found[:_MOST_NAMED] if each.worth >= _WORTH_NAMING * found[0].worth]
+
+
+def _priced_rows(problem: Problem, table: Prices) -> list[_Row]:
+    plan, policy = problem.plan, problem.plan.policy
+    share = {"instantaneous": policy.instantaneous_max, "average": policy.average_max}.get(table.limit, 100)
+    amount = percent_of(plan.capacity[table.resource], share)
+    rows = zip(table.starts, table.ends, table.prices, strict=True)
+    return [(start, end, price * amount) for start, end, price in rows if price * amount > 0 and start < end]
+
+
+def _short_rows(problem: Problem, result: Result) -> Iterator[tuple[_Key, _Row]]:
+    """Each rejected reservation's value, spread over the part of its window in which it has the least room."""
+    instance, _ = build_instance(problem)
+    schedule = {index: each.gangs for index, each in enumerate(result.reservations) if each.gangs}
+    judge, room = Judge(problem, instance), Room(problem, instance, schedule)
+    for job in instance.jobs:
+        if job.index in schedule or not job.tasks or judge.impossibility(job):
+            continue
+        reservation, capacity = problem.reservations[job.index], room.capacity(job)
+        found, short = judge.shortage(job, capacity)
+        if found.placement and instance.quotas:
+            found, short = judge.shortage(job, room.quota(job), capacity)
+        spans: dict[_Key, list[tuple[int, int]]] = {}
+        for kind, resource, left in () if found.placement else short:
+            runs = list(left.runs(job.release, job.deadline))
+            enough = max(min(left.levels) + 1, *(task.demand[resource] for task in job.tasks))
+            key: _Key = kind, instance.resources[resource], None if kind == "capacity" else reservation.user
+            spans[key] = [(start, end) for start, end, level in runs if level < enough]
+        for average in room.averages(job):
+            if found.placement and (excess := average.excess(job, found.placement)):
+                spans["average", instance.resources[excess.resource], reservation.user] = [(excess.start, excess.end)]
+        for key, lacking in spans.items():
+            density = max(reservation.value, 1) / sum(end - start for start, end in lacking)
+            yield from ((key, (start, end, density)) for start, end in lacking)
+
+
+def _folded(row: _Row, origin: int, period: int) -> list[_Row]:
+    start, end, worth = row
+    cycles, rest = divmod(end - start, period)
+    start, last = origin + (start - origin) % period, origin + period
+    parts = [(start, min(start + rest, last), worth), (origin, start + rest - period, worth)]
+    return [part for part in (*parts, (origin, last, worth * cycles)) if part[0] < part[1] and part[2]]
+
+
+def _peaks(rows: list[_Row], limit: str) -> list[_Row]:
+    """The dearest intervals, each with its total worth. An average has no hours, so it gets one for all its rows."""
+    if not rows:
+        return []
+    first, last = min(row[0] for row in rows), max(row[1] for row in rows)
+    if limit == "average":
+        return [(first, last, sum((end - start) * worth for start, end, worth in rows))]
+    # Prices jump from slot to slot, so they are first added up in blocks of a round length.
+    length = next((length for length in _BLOCKS if length * _FEWEST_BLOCKS <= last - first), last - first)
+    length *= max((last - first) // (length * _MOST_BLOCKS), 1)
+    blocks: dict[int, _Row] = {}
+    for start, end, worth in rows:
+        for block in range(start // length, (end - 1) // length + 1):
+            left, right = max(start, block * length), min(end, (block + 1) * length)
+            earliest, latest, total = blocks.get(block, (left, right, 0))
+            blocks[block] = min(earliest, left), max(latest, right), total + (right - left) * worth
+    dearest = sorted(blocks.values(), key=lambda block: -block[2])[:_DEAREST_BLOCKS]
+    peaks: list[_Row] = []
+    for start, end, worth in sorted(block for block in dearest if block[2] >= _WORTH_NAMING * dearest[0][2]):
+        if peaks and peaks[-1][1] == start:
+            start, _, before = peaks.pop()
+            worth += before
+        peaks.append((start, end, worth))
+    return peaks

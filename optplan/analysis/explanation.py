@@ -1,0 +1,103 @@
+"""What `explain` answers. Times are milliseconds, and every suggestion comes with gangs that passed the checker."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from optplan.core.problem import Placement
+from optplan.core.result import Reason
+from optplan.core.serialise import to_plain
+
+
+@dataclass(frozen=True, slots=True)
+class Holder:
+    """An accepted reservation or a fixed load, and the most that it holds during a shortage."""
+
+    id: str
+    amount: int
+    fixed: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Shortage:
+    """Up to `amount` is lacking in `[start, end)` under one `limit`: `capacity`, `instantaneous` or `average`."""
+
+    limit: str
+    resource: str
+    start: int
+    end: int
+    amount: int
+    holders: tuple[Holder, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Placed:
+    id: str
+    gangs: Placement
+
+
+@dataclass(frozen=True, slots=True)
+class Admission:
+    """A plan that accepts the reservation, in which some `neighbours` could move or go and the rest stayed.
+
+    `least` says that no such plan drops less value. `whole` says that everyone who is not pinned was a neighbour.
+    """
+
+    gangs: Placement
+    value_dropped: int
+    value_change: int  # the whole plan's, with the reservation itself and those `added` in the room that came free
+    dropped: tuple[str, ...]
+    moved: tuple[Placed, ...]
+    added: tuple[Placed, ...]
+    neighbours: int
+    whole: bool
+    least: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Extension:
+    """A later deadline that admits it while nobody moves. `least` says that no earlier one on the grid does."""
+
+    by: int
+    deadline: int
+    gangs: Placement
+    least: bool
+
+
+@dataclass(frozen=True, slots=True)
+class ExtraCapacity:
+    """What admits it while nobody moves, if added to the capacity and its changes. Quotas grow with the capacity.
+
+    `least` says that none of the amounts could be lower unless another were higher.
+    """
+
+    resources: dict[str, int]
+    gangs: Placement
+    least: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Conflict:
+    """Required reservations that provably cannot all fit. `minimal` says that without any one of them the rest do."""
+
+    reservations: tuple[str, ...]
+    minimal: bool
+    reason: Reason | None = None  # of one that is impossible alone
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Explanation:
+    """A verdict on one reservation, or without `id` on the required ones. A suggestion is `None` if none was found."""
+
+    verdict: Literal["accepted", "fits", "blocked", "impossible", "conflict", "no_conflict", "undecided"]
+    id: str | None = None
+    reason: Reason | None = None
+    gangs: Placement | None = None  # if it is accepted, or fits into the plan as it stands
+    shortages: tuple[Shortage, ...] = ()  # where `extra_capacity` places it
+    admission: Admission | None = None
+    extension: Extension | None = None
+    extra_capacity: ExtraCapacity | None = None
+    conflict: Conflict | None = None
+    interrupted: bool = False
+
+    def to_dict(self) -> dict[str, Any]:
+        return to_plain(self)

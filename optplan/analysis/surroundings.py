@@ -1,0 +1,54 @@
+"""A plan's accepted reservations, held still, as the setting of a smaller problem."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+from optplan.core.problem import Allocation, FixedLoad, Placement, Problem, Reservation, Schedule
+from optplan.core.skyline import FOREVER, Box, Skyline, gang_box, vector
+
+
+class Surroundings:
+    """One-off load becomes fixed load. A series cannot, so it is pinned instead."""
+
+    def __init__(self, problem: Problem, schedule: Schedule) -> None:
+        plan, self._problem = problem.plan, problem
+        boxes: dict[str | None, list[Box]] = defaultdict(list)
+        series = []
+        for load in problem.fixed:
+            parts = (Box(part.start, part.end, vector(plan, part.resource)) for part in load.allocation)
+            boxes[load.user if plan.policy.has_quotas else None] += parts
+        for index, gangs in schedule.items():
+            reservation = problem.reservations[index]
+            if reservation.period:
+                series.append(replace(pinned(reservation, gangs), value=0))
+            else:
+                parts = (gang_box(plan, reservation, gang) for gang in gangs)
+                boxes[reservation.user if plan.policy.has_quotas else None] += parts
+        self._series = tuple(series)
+        self._loads = {user: Skyline.of(held, len(plan.capacity)) for user, held in boxes.items()}
+        # Longer than any reservation's id, so that it is none of them.
+        self._name = "#" * max(len(reservation.id) for reservation in problem.reservations)
+
+    @property
+    def last_change(self) -> int:
+        return max((load.times[-1] for load in self._loads.values()), default=-FOREVER)
+
+    def around(self, reservations: Sequence[Reservation]) -> Problem:
+        """These reservations, then the pinned series, with only the load that they can meet."""
+        plan = self._problem.plan
+        start, end = -FOREVER, FOREVER
+        if not any(reservation.period for reservation in reservations):
+            memory = plan.policy.window if plan.policy.has_quotas else 0
+            start = min(reservation.arrival for reservation in reservations) - memory
+            end = max(reservation.deadline for reservation in reservations) + memory
+        fixed: list[FixedLoad] = []
+        for user, load in self._loads.items():
+            runs = (run for run in load.runs(start, end) if any(run.amounts))
+            parts = (Allocation(*run[:2], dict(zip(plan.capacity, run.amounts, strict=True))) for run in runs)
+            fixed.append(FixedLoad(f"{self._name}{len(fixed)}", tuple(parts), user))
+        return replace(self._problem, fixed=tuple(fixed), reservations=(*reservations, *self._series))
+
+
+def pinned(reservation: Reservation, gangs: Placement) -> Reservation:
+    return replace(reservation, placement=gangs, pinned=True)

@@ -1,0 +1,85 @@
+"""The short solves that an analysis makes, under one time limit and one Ctrl-C."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import NamedTuple
+
+from optplan.core.budget import Budget
+from optplan.core.problem import Plan, Problem, Reservation, Schedule
+from optplan.core.result import Result
+from optplan.grid.shapes import local_now, merged
+from optplan.portfolio import solve
+from optplan.portfolio.interrupts import noting_interrupts
+from optplan.portfolio.options import Options
+
+Notice = Callable[[str], None] | None
+
+
+class Trial(NamedTuple):
+    """A plan that accepts everything, or else whether it is proven that there is none."""
+
+    schedule: Schedule | None
+    ruled_out: bool = False
+
+
+class Trials:
+    def __init__(self, options: Options, pressed: Callable[[], bool], on_notice: Notice) -> None:
+        self._options, self._pressed, self._on_notice = options, pressed, on_notice
+        self._budget, self._stopped = Budget(options.limit, repeatable=False), False
+
+    @property
+    def interrupted(self) -> bool:
+        return self._stopped or self._pressed()
+
+    def seconds(self) -> float:
+        return self._budget.seconds()
+
+    def left(self) -> float:
+        return 0 if self.interrupted else self._budget.left()
+
+    def solve(self, problem: Problem, seconds: float, engine: str = "auto") -> Result:
+        options, began, notices = self._options, self.seconds(), list[str]()
+
+        def on_notice(message: str) -> None:
+            notices.append(message)
+            if self._on_notice:
+                self._on_notice(message)
+
+        limit = min(seconds, self.left())
+        result = solve(problem, engine, limit, workers=options.workers, seed=options.seed, on_notice=on_notice)
+        if run := result.run:
+            self._stopped |= run.interrupted
+            # The one-time compilation, which is always announced, is on neither clock.
+            self._budget.refund(self.seconds() - began - run.seconds if notices else 0)
+        return result
+
+    def admit_all(self, problem: Problem, seconds: float, engine: str = "auto") -> Trial:
+        if seconds <= 0 or not self.left():
+            return Trial(None)
+        wanted = tuple(_required(problem.plan, reservation) for reservation in problem.reservations)
+        result = self.solve(replace(problem, reservations=wanted), seconds, engine)
+        return Trial(schedule_of(problem, result) if has_plan(result) else None, result.status == "infeasible")
+
+
+@contextmanager
+def running_trials(time_limit: float, workers: int | None, seed: int, on_notice: Notice) -> Iterator[Trials]:
+    options = Options.checked("auto", time_limit, None, workers, seed, None)
+    with noting_interrupts() as pressed:
+        yield Trials(options, pressed, on_notice)
+
+
+def has_plan(result: Result) -> bool:
+    return result.status in ("optimal", "feasible")
+
+
+def schedule_of(problem: Problem, result: Result) -> Schedule:
+    positions = {reservation.id: index for index, reservation in enumerate(problem.reservations)}
+    return {positions[outcome.id]: merged(outcome.gangs or ()) for outcome in result.reservations if outcome.accepted}
+
+
+def _required(plan: Plan, reservation: Reservation) -> Reservation:
+    """A placement stays only if it changes what is valid, so that no time goes into saving moves."""
+    now = local_now(plan, reservation)
+    matters = reservation.pinned or any(gang.start < now or gang.start % plan.step for gang in reservation.placement)
+    return replace(reservation, required=True, value=1, placement=reservation.placement if matters else ())

@@ -1,0 +1,40 @@
+"""`optplan size`."""
+
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+import optplan
+from optplan.cli.terminal import ExitStatus, emit, is_standard_output, tell
+
+
+def size(
+    problem_file: Annotated[str, Argument(metavar="PROBLEM", help="The problem, as JSON.")],
+    output: Annotated[
+        str | None, Option("-o", "--output", metavar="FILE", help="Write the answer and its plan here, as JSON.")
+    ] = None,
+    time_limit: Annotated[float, Option(metavar="SECONDS", help="Stop searching after this long.")] = 30,
+    workers: Annotated[int | None, Option(metavar="N", help="Cores to use.  [default: all]")] = None,
+    as_json: Annotated[bool, Option("--json", help="Print the answer as JSON instead of a summary.")] = False,
+) -> None:
+    """Find the smallest capacity, in the plan's proportions, that admits everything.
+
+    Ctrl-C stops early and keeps the best so far. Exit status: 0 a capacity, 1 none, 2 bad input, 130 interrupted.
+    """
+    from optplan.cli.answers import json_text, sizing_text
+    from optplan.formats.output import check_writable, write_whole
+
+    problem = optplan.load(problem_file)
+    if output is not None and is_standard_output(output):
+        output, as_json = None, True
+    if output is not None:
+        check_writable(output, inputs=[problem_file])
+    sizing = optplan.size(problem, time_limit, workers=workers, on_notice=tell)
+    try:
+        if output is not None:
+            write_whole(output, json_text(sizing.to_dict()))
+    finally:
+        emit(json_text(sizing.to_dict()) if as_json else sizing_text(problem, sizing))
+    if sizing.interrupted:
+        raise Exit(ExitStatus.INTERRUPTED)
+    raise Exit(ExitStatus.FAILED if sizing.capacity is None else ExitStatus.DONE)

@@ -1,0 +1,30 @@
+"""Labelled rows of inert text, wrapped to the terminal."""
+
+import sys
+
+from rich.console import Console
+from rich.table import Table
+
+from optplan.cli.terminal import inert
+
+WIDTH_IN_A_FILE = 200
+
+Row = tuple[str, str]
+
+
+def render(table: Table) -> str:
+    width = None if sys.stdout.isatty() else WIDTH_IN_A_FILE
+    console = Console(width=width, markup=False, emoji=False, highlight=False)
+    with console.capture() as capture:
+        console.print(table)
+    return "".join(line.rstrip() + "\n" for line in capture.get().splitlines())
+
+
+def two_columns(rows: list[Row], title: str | None = None) -> Table:
+    table = Table(box=None, pad_edge=False, show_header=False, title=title, title_justify="left", title_style="bold")
+    table.min_width = len(title or "")
+    table.add_column(overflow="fold", style=None if title else "bold")
+    table.add_column(overflow="fold")
+    for row in rows:
+        table.add_row(*map(inert, row))
+    return table
