@@ -6,7 +6,7 @@ from functools import reduce
 from optplan.agents.guard import check_limits
 from optplan.agents.plan import PlanState
 from optplan.agents.refusal import RefusalError
-from optplan.agents.steps import combine, left_of, lowest, shifted
+from optplan.agents.steps import combine, highest, left_of, lowest, shifted, view
 from optplan.core.problem import Placement, Problem, Schedule
 from optplan.core.skyline import Skyline, gang_box
 from optplan.grid.instance import Job
@@ -45,6 +45,20 @@ class Occupancy:
             return False
         self.put(index, placement)
         return True
+
+    def is_blocked(self, index: int, placement: Placement) -> bool:
+        """A quick test that finds most placements that would not fit, even once the reservation is lifted."""
+        plan, reservation, capacity = self.problem.plan, self.problem.reservations[index], self._state.capacity
+        own = [gang_box(plan, reservation, gang) for gang in self.schedule.get(index, ())]
+        for gang in placement:
+            start, end, amounts = gang_box(plan, reservation, gang)
+            if (start := start if plan.now is None else max(start, plan.now)) < end:
+                freed = [box.amounts for box in own if box.start < end and box.end > start]
+                for resource, held in enumerate(highest(view(self._state.load.once, start, end).levels)):
+                    spare = capacity[resource] - held + sum(each[resource] for each in freed)
+                    if amounts[resource] > max(spare, 0):
+                        return True
+        return False
 
     def room(self, job: Job) -> Skyline:
         """What capacity and instantaneous quota leave in the job's window, in every occurrence that is to come."""

@@ -54,7 +54,7 @@ def _overloads(instance: Instance) -> Iterator[Overload]:
     load = Skyline.of((box for _, box in boxes), len(instance.resources))
     instants = [
         time
-        for time in sorted({instance.now, *load.times, *instance.free.times})
+        for time in sorted({instance.now, *(box.start for _, box in boxes), *instance.free.times})
         if time >= instance.now
         and any(held > max(free, 0) for held, free in zip(load.at(time), instance.free.at(time), strict=True))
     ]

@@ -8,21 +8,28 @@ from optplan.grid.build import build_instance
 from optplan.grid.instance import Job
 from optplan.grid.shapes import is_valid_placement
 from optplan.portfolio.criteria import MOVED
-from optplan.portfolio.heuristics import Heuristics
 from optplan.portfolio.ledger import Ledger
 from optplan.portfolio.limits import Extent, Limit, Peak
 from optplan.portfolio.occupancy import Occupancy
 from optplan.portfolio.options import Options
-from optplan.portfolio.race import Race
+from optplan.portfolio.settling import Settler
 from optplan.portfolio.shifting import Shifter
 
 _SOURCE = "the preference"
 # With more jobs, one of them hardly decides when the plan ends, and shifting does all that can be seen.
 _MOST_JOBS_TO_SQUEEZE = 100
-_TRIAL_SHARE = 0.3
+_MOST_SHARE, _TRIAL_SHARE = 0.25, 0.3
+_SHIFTING_SECONDS, _SHIFTING_SECONDS_PER_JOB = 2.0, 2e-3
 _WORK_PER_SHIFT = 5e-4
 # A trial needs about this long to be set up.
 _TRIAL_SECONDS_PER_JOB = 3e-4
+
+
+def kept_back(prefer: str | None, jobs: int, limit: float) -> float:
+    """The part of the limit that the aims must leave. A preference also gets whatever else they leave."""
+    if prefer in ("early", "late"):
+        return min(_SHIFTING_SECONDS + _SHIFTING_SECONDS_PER_JOB * jobs, _MOST_SHARE * limit)
+    return _MOST_SHARE * limit if prefer else 0
 
 
 class _Trial(Ledger):
@@ -91,12 +98,11 @@ class Preference:
         if any(trial.bound(rank) < target for rank, target in enumerate(trial.targets)):
             return None
         trial.offer(_what_still_fits(trial, self._ledger.schedule), _SOURCE)
-        heuristics = Heuristics(trial, budget, self._interrupted, only_start=False)
+        settler = Settler(trial, self._options, budget, self._interrupted)
         for rank, target in enumerate(trial.targets):
             if trial.scores >= trial.targets:
                 break
-            if not trial.is_settled(rank):
-                Race(trial, rank, heuristics, self._options, budget.part(budget.left()), self._interrupted).run()
+            settler.race(rank, budget.part(budget.left()))
             if trial.scores[rank] < target:
                 return None
         return trial.schedule

@@ -1,6 +1,6 @@
 """Leaving promises where they were made, whatever time the engines get."""
 
-from optplan.core.problem import Placement
+from optplan.core.problem import Placement, Schedule
 from optplan.portfolio.ledger import LEADING, Ledger
 from optplan.portfolio.occupancy import Occupancy
 
@@ -21,26 +21,38 @@ class Promises:
     def bring_home(self) -> None:
         """Return moved and dropped promises to their placements, until no other fits there."""
         ledger = self._ledger
-        away = [index for index, home in self.homes.items() if ledger.schedule.get(index) != home]
-        if not away or ledger.schedule is self._settled:
+        if ledger.schedule is self._settled:
             return
-        occupancy = Occupancy(ledger.problem, ledger.schedule)
-        values = ledger.aims[LEADING].score.at_home
-        dropped = [index for index in away if index not in ledger.schedule]
+        values, reservations = ledger.aims[LEADING].score.at_home, ledger.problem.reservations
+        # By the order of the aims, a promise of no value is not worth a move.
+        schedule = {
+            index: gangs
+            for index, gangs in ledger.schedule.items()
+            if values[index] or index in ledger.required or not reservations[index].placement
+        }
+        if away := [index for index, home in self.homes.items() if schedule.get(index) != home]:
+            schedule = self._with_returns(schedule, away)
+        ledger.offer(schedule, SOURCE)
+        self._settled = ledger.schedule
+
+    def _with_returns(self, schedule: Schedule, away: list[int]) -> Schedule:
+        ledger = self._ledger
+        occupancy, values = Occupancy(ledger.problem, schedule), ledger.aims[LEADING].score.at_home
+        dropped = [index for index in away if index not in schedule]
         dropped.sort(key=lambda index: (index not in ledger.required, -values[index]))
-        moved = [index for index in away if index in ledger.schedule]
+        moved = [index for index in away if index in schedule]
         moved.sort(key=lambda index: self.homes[index][0].start)
         while True:
             dropped = [index for index in dropped if not occupancy.put_if_fits(index, self.homes[index])]
             stuck = [index for index in moved if not self._returns(occupancy, index)]
             if len(stuck) == len(moved):
-                break
+                return occupancy.schedule
             # One return makes room for the next, along time or against it, so the sweeps alternate.
             moved = stuck[::-1]
-        ledger.offer(occupancy.schedule, SOURCE)
-        self._settled = ledger.schedule
 
     def _returns(self, occupancy: Occupancy, index: int) -> bool:
+        if occupancy.is_blocked(index, self.homes[index]):
+            return False
         elsewhere = occupancy.lift(index)
         if occupancy.put_if_fits(index, self.homes[index]):
             return True

@@ -3,18 +3,19 @@
 Everything here speaks of finishing early. To start late, time is mirrored: `sign` is -1, and instants are negated.
 """
 
-from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from itertools import permutations
 
-from optplan.agents.steps import amended, minus
-from optplan.core.problem import Gang, Interpreter, Placement
-from optplan.core.skyline import FOREVER, Box, Skyline
-from optplan.grid.instance import Job, Task
+from optplan.core.problem import Interpreter, Placement
+from optplan.core.skyline import FOREVER
+from optplan.grid.fitting import Limit, fit
+from optplan.grid.instance import Job
+from optplan.grid.profiles import Profile
 from optplan.grid.shapes import is_valid_placement, merged
 from optplan.portfolio.occupancy import Occupancy
 
-# A gap or an average quota may refuse the earliest fit. This many later ones are then tried.
+# An average quota, or gangs that have started, may refuse the earliest fit. This many later ones are then tried.
 _ATTEMPTS = 12
 # Up to this many jobs, pairs are also tried in each other's place.
 _FEW_JOBS = 30
@@ -70,31 +71,33 @@ class Shifter:
 
     def _candidates(self, job: Job, to_beat: tuple[int, int]) -> Iterator[Placement]:
         """Placements that fit the room and are less late than `to_beat`, from the earliest on."""
-        room, (release, deadline) = self._occupancy.room(job), self._window(job)
-        if self._sign < 0:
-            room = Skyline((-FOREVER, *(-time for time in room.times[:0:-1])), room.levels[::-1])
+        limits, (release, deadline) = self._limits(job), self._window(job)
         deadline = min(deadline, to_beat[0])
-        choices = [(task,) for task in job.tasks] if job.interpreter is Interpreter.ANY else [job.tasks[:: self._sign]]
+        tasks = tuple(replace(task, promised_starts=()) for task in job.tasks[:: self._sign])
+        choices = [(task,) for task in tasks] if job.interpreter is Interpreter.ANY else [tasks]
+        rest = replace(job, deadline=deadline, started=(), started_boxes=(), latest_start=None)
         stride = max((deadline - release) // _ATTEMPTS, 1)
-        while fits := [placement for tasks in choices if (placement := self._fit(job, tasks, room, release, deadline))]:
-            for lateness, placement in sorted((self._lateness(job, placement), placement) for placement in fits):
+        while True:
+            fits = (fit(replace(rest, release=release, tasks=each), limits, self._plan.step) for each in choices)
+            if not (placements := [self._whole(job, found.placement) for found in fits if found.placement]):
+                return
+            for lateness, placement in sorted((self._lateness(job, each), each) for each in placements):
                 if lateness < to_beat:
                     yield placement
-            release = min(min(self._spans(job, placement))[0] for placement in fits) + stride
+            release = min(min(self._spans(job, placement))[0] for placement in placements) + stride
 
-    def _fit(self, job: Job, tasks: Sequence[Task], room: Skyline, release: int, deadline: int) -> Placement | None:
-        gangs = list(job.started)
-        for task in tasks:
-            starts = _earliest_starts(task, room, release, deadline, self._plan.round_up)
-            if starts is None:
-                return None
-            gangs += [Gang(task.stage, at if self._sign > 0 else -at - task.duration, count) for at, count in starts]
-            if job.interpreter.ordered:
-                release = starts[-1][0] + task.duration
-            elif task is not tasks[-1]:
-                boxes = (Box(at, at + task.duration, tuple(n * each for each in task.demand)) for at, n in starts)
-                room = amended(room, Skyline.of(boxes, len(task.demand)), minus)
-        return merged(gangs)
+    def _limits(self, job: Job) -> list[Limit]:
+        room = self._occupancy.room(job)
+        times = list(room.times) if self._sign > 0 else [-FOREVER, *(-time for time in room.times[:0:-1])]
+        columns = enumerate(zip(*room.levels[:: self._sign], strict=True))
+        return [Limit("capacity", resource, Profile(times.copy(), list(levels))) for resource, levels in columns]
+
+    def _whole(self, job: Job, gangs: Placement) -> Placement:
+        """Back in real time, and with the gangs that have started."""
+        if self._sign < 0:
+            durations = {task.stage: task.duration for task in job.tasks}
+            gangs = tuple(replace(gang, start=-gang.start - durations[gang.stage]) for gang in gangs)
+        return merged((*job.started, *gangs))
 
     def _window(self, job: Job) -> tuple[int, int]:
         return (job.release, job.deadline) if self._sign > 0 else (-job.deadline, -job.release)
@@ -109,30 +112,3 @@ class Shifter:
         """The last end, and then how long all the gangs take to end."""
         spans, release = self._spans(job, placement), self._window(job)[0]
         return max(end for _, end, _ in spans), sum((end - release) * count for _, end, count in spans)
-
-
-def _earliest_starts(
-    task: Task, room: Skyline, release: int, deadline: int, round_up: Callable[[int], int]
-) -> list[tuple[int, int]] | None:
-    """When the task's gangs start, and how many at a time, if each starts as soon as it fits."""
-    needs = [(resource, amount) for resource, amount in enumerate(task.demand) if amount]
-    times = [*room.times, FOREVER]
-    spare = [
-        min([level[resource] // amount for resource, amount in needs], default=task.gangs) for level in room.levels
-    ]
-    starts, left, start = [], task.gangs, round_up(release)
-    while left:
-        end = start + task.duration
-        if end > deadline:
-            return None
-        first, last = bisect_right(times, start) - 1, bisect_left(times, end)
-        if (count := min(left, *spare[first:last])) > 0:
-            if times[last] > end:
-                times.insert(last, end)
-                spare.insert(last, spare[last - 1])
-            spare[first:last] = [each - count for each in spare[first:last]]
-            starts.append((start, count))
-            left -= count
-        else:
-            start = round_up(times[max(run for run in range(first, last) if spare[run] <= 0) + 1])
-    return starts

@@ -10,25 +10,21 @@ from optplan.core.result import Progress, Result
 from optplan.formats.json_file import Source
 from optplan.formats.problem_file import load
 from optplan.grid.build import build_instance
-from optplan.portfolio.criteria import MOVED, WORTHLESS, aims_of
-from optplan.portfolio.heuristics import Heuristics, run_agent
+from optplan.portfolio.criteria import aims_of
+from optplan.portfolio.heuristics import run_agent
 from optplan.portfolio.interrupts import noting_interrupts
-from optplan.portfolio.ledger import LEADING, Ledger
+from optplan.portfolio.ledger import Ledger
 from optplan.portfolio.options import Options
-from optplan.portfolio.overloads import least_moves
-from optplan.portfolio.preferences import Preference
-from optplan.portfolio.promises import Promises
-from optplan.portfolio.race import Race
+from optplan.portfolio.preferences import Preference, kept_back
 from optplan.portfolio.results import Heading, agent_result, solver_result
+from optplan.portfolio.settling import Settler
+from optplan.portfolio.vicinity import settle_nearby
 
 # Kept back from the time limit, to check the last plan and to write up the result.
 _CLOSING_SECONDS_PER_RESERVATION = 8e-5
 _CLOSING_SECONDS_PER_PROMISE = 2e-4
-# Kept back for a preference, which also gets whatever the aims leave.
-_PREFERENCE_SHARE = 0.25
 # The agents go first when they take no longer than this.
 _QUICK_SECONDS = 0.1
-_MOST_TIDYING_SHARE = 0.05
 
 
 def solve(
@@ -83,52 +79,21 @@ def solve(
         ledger = Ledger(problem, instance, aims_of(problem, values), budget, on_progress, on_notice, options.max_moves)
         if ledger.has_cap:
             ledger.warn(f"the status and the bounds speak only of plans that move at most {max_moves} of the promises")
-        promises = Promises(ledger)
-        promises.offer_first_plan()
-        heuristics = Heuristics(ledger, budget, interrupted, only_start=engine in ("cpsat", "milp"))
-        if heuristics.expected_seconds <= _QUICK_SECONDS:
-            heuristics.run_all()
-        solving = budget.part(budget.left() - _closing(ledger, promises, budget))
-        aiming = solving.part(solving.left() * (1 - _PREFERENCE_SHARE * bool(options.prefer)))
-        _settle_aims(ledger, promises, heuristics, options, aiming, interrupted)
-        if options.prefer and ledger.has_plan and not interrupted():
-            Preference(ledger, options, solving, interrupted).apply()
-        _reduce_moves(ledger, promises)
-        return solver_result(heading, ledger, impossible, heuristics.values)
+        settler = Settler(ledger, options, budget, interrupted)
+        _plan(settler, budget)
+        return solver_result(heading, ledger, impossible, settler.heuristics.values)
 
 
-def _closing(ledger: Ledger, promises: Promises, budget: Budget) -> float:
-    seconds = _CLOSING_SECONDS_PER_RESERVATION * len(ledger.instance.jobs)
-    seconds += _CLOSING_SECONDS_PER_PROMISE * len(promises.homes)
-    return 0 if budget.repeatable else min(seconds, budget.limit / 4)
-
-
-def _reduce_moves(ledger: Ledger, promises: Promises) -> None:
-    """Undo each needless move, and bound the number of the others."""
-    for rank, aim in enumerate(ledger.aims):
-        if aim.name == MOVED and ledger.has_plan:
-            promises.bring_home()
-            if not ledger.is_settled(rank):
-                ledger.prove(rank, -least_moves(ledger), "overloads")
-
-
-def _settle_aims(
-    ledger: Ledger,
-    promises: Promises,
-    heuristics: Heuristics,
-    options: Options,
-    budget: Budget,
-    interrupted: Callable[[], bool],
-) -> None:
-    for rank, aim in enumerate(ledger.aims):
-        if interrupted() or (rank and not ledger.has_plan):
-            return
-        if aim.name == MOVED:
-            _reduce_moves(ledger, promises)
-        if not ledger.is_settled(rank):
-            # A better plan for this aim may unsettle any later one that has something to count.
-            others_wait = any(any(later.score.away) for later in ledger.aims[rank + 1 :])
-            amount = budget.left() * (aim.share if others_wait else 1)
-            if rank > LEADING and aim.name == WORTHLESS:
-                amount = min(amount, max(options.limit * _MOST_TIDYING_SHARE, 1))
-            Race(ledger, rank, heuristics, options, budget.part(amount), interrupted).run()
+def _plan(settler: Settler, budget: Budget) -> None:
+    ledger, options, jobs = settler.ledger, settler.options, len(settler.ledger.instance.jobs)
+    settler.promises.offer_first_plan()
+    if settler.heuristics.expected_seconds <= _QUICK_SECONDS:
+        settler.heuristics.run_all()
+    closing = _CLOSING_SECONDS_PER_RESERVATION * jobs + _CLOSING_SECONDS_PER_PROMISE * len(settler.promises.homes)
+    solving = budget.part(budget.left() - (0 if budget.repeatable else min(closing, budget.limit / 4)))
+    aiming = solving.part(solving.left() - kept_back(options.prefer, jobs, solving.left()))
+    if not settle_nearby(settler, aiming):
+        settler.settle(aiming)
+    if options.prefer and ledger.has_plan and not settler.interrupted():
+        Preference(ledger, options, solving, settler.interrupted).apply()
+    settler.reduce_moves()

@@ -1,0 +1,102 @@
+"""Re-planning a large plan only around what disturbs it.
+
+While it seeks value, a search stirs up the whole plan, and in a full cluster few of those moves can be undone later.
+"""
+
+from bisect import bisect_left
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+from optplan.core.budget import Budget
+from optplan.core.problem import FixedLoad, Schedule
+from optplan.core.skyline import FOREVER, allocation_of
+from optplan.grid.build import build_instance
+from optplan.grid.goal import Score
+from optplan.grid.instance import Job
+from optplan.grid.periods import Span, extent, union
+from optplan.portfolio.criteria import NEW, PROMISED
+from optplan.portfolio.ledger import Ledger
+from optplan.portfolio.settling import Settler
+
+_SOURCE = "the vicinity"
+# A plan of fewer jobs is searched as a whole, and so is one of which more than this share is near a disturbance.
+_LEAST_JOBS, _MOST_NEAR = 200, 0.5
+_RINGS = 2
+_PLANNING_SHARE = 0.85
+
+
+def settle_nearby(whole: Settler, budget: Budget) -> bool:
+    """Whether that has used the budget. If not, only a search of the whole plan can do better."""
+    ledger = whole.ledger
+    near = _near_disturbances(ledger) if whole.promises.homes and budget.left() else {}
+    if not near:
+        return False
+    far = {index: gangs for index, gangs in ledger.schedule.items() if index not in near}
+    part = _part(whole, near, _as_fixed(ledger, far, near.values()), budget)
+    part.settle(budget.part(budget.left() * _PLANNING_SHARE))
+    part.reduce_moves()
+    found = {index: part.ledger.schedule[own] for own, index in enumerate(near) if own in part.ledger.schedule}
+    ledger.offer(far | found, _SOURCE)
+    ledger.warnings += [warning for warning in part.ledger.warnings if warning not in ledger.warnings]
+    ranks = [rank for rank, aim in enumerate(ledger.aims) if aim.name in (PROMISED, NEW)]
+    if not ledger.has_plan:
+        return False
+    if all(map(part.ledger.is_settled, ranks)):
+        return all(map(ledger.is_settled, ranks))
+    if (rank := next((rank for rank in ranks if not ledger.is_settled(rank)), None)) is not None:
+        _bound(whole, near, far, rank, budget)
+    return True
+
+
+def _bound(whole: Settler, near: dict[int, Job], far: Schedule, rank: int, budget: Budget) -> None:
+    """No plan beats the near jobs with the cluster to themselves, plus all that the far ones are worth."""
+    ledger, alone = whole.ledger, _part(whole, near, (), budget)
+    alone.race(rank, budget.part(budget.left()))
+    ledger.prove(rank, alone.ledger.bound(rank) + ledger.aims[rank].score.of(ledger.instance, far), _SOURCE)
+    ledger.prices = alone.ledger.prices
+
+
+def _near_disturbances(ledger: Ledger) -> dict[int, Job]:
+    """The jobs that are not at home, and those around them. Empty if that is not a small part of a large plan."""
+    jobs = ledger.instance.jobs
+    ring = [job for job in jobs if ledger.schedule.get(job.index, ()) != job.home]
+    if len(jobs) < _LEAST_JOBS or not ring or any(job.period for job in ring):
+        return {}
+    near: dict[int, Job] = {}
+    for _ in range(_RINGS):
+        meets = _meets([extent(job) for job in ring if not job.period])
+        ring = [job for job in jobs if job.period or meets(*extent(job))]
+        if len(ring) <= _MOST_NEAR * len(jobs):
+            near = {job.index: job for job in ring}
+    return near
+
+
+def _meets(spans: list[Span]) -> Callable[[int, int], bool]:
+    starts, ends = zip(*union(spans), strict=True)
+    return lambda start, end: (before := bisect_left(starts, end)) > 0 and ends[before - 1] > start
+
+
+def _as_fixed(ledger: Ledger, far: Schedule, near: Iterable[Job]) -> tuple[FixedLoad, ...]:
+    """As much of the far load as the near jobs can feel."""
+    plan, quotas = ledger.problem.plan, ledger.instance.quotas
+    reach = quotas.window if quotas and quotas.budget else 0
+    extents = ((-FOREVER, FOREVER) if job.period else extent(job) for job in near)
+    meets = _meets([(start - reach, end + reach) for start, end in extents])
+    felt = (job.index for job in ledger.instance.jobs if job.index in far and meets(*extent(job)))
+    pairs = ((ledger.problem.reservations[index], far[index]) for index in felt)
+    return tuple(FixedLoad(each.id, allocation_of(plan, each, gangs), each.user) for each, gangs in pairs)
+
+
+def _part(whole: Settler, near: dict[int, Job], fixed: tuple[FixedLoad, ...], budget: Budget) -> Settler:
+    """The near jobs as a problem of their own, with their part of the plan."""
+    ledger = whole.ledger
+    reservations = tuple(ledger.problem.reservations[index] for index in near)
+    problem = replace(ledger.problem, fixed=ledger.problem.fixed + fixed, reservations=reservations)
+    aims = [
+        replace(aim, score=Score(*(tuple(row[index] for index in near) for row in (aim.score.at_home, aim.score.away))))
+        for aim in ledger.aims
+    ]
+    start = {own: ledger.schedule[index] for own, index in enumerate(near) if index in ledger.schedule}
+    part = Ledger(problem, build_instance(problem)[0], aims, budget, None, ledger.announce, whole.options.max_moves)
+    part.offer(start, _SOURCE)
+    return Settler(part, whole.options, budget, whole.interrupted)

@@ -1,0 +1,33 @@
+import pytest
+
+import optplan
+from tests.support.builders import problem, reservation, stage
+
+CASE = problem(
+    reservation("stays", 5, 6, stage(10), placement=[(0, 5, 1)]),
+    reservation("moves", 0, 2, stage(10), placement=[(0, 5, 1)]),
+    reservation("goes", 0, 2, stage(11), placement=[(0, 0, 1)]),
+    reservation("comes", 8, 9, stage(10)),
+)
+ELSEWHERE = [{"stage": 0, "start": 7, "count": 1}]
+
+
+@pytest.mark.parametrize(
+    ("forge", "cause"),
+    [
+        (lambda changes: changes["kept"].append("moves"), "'moves': listed as kept wrongly"),
+        (lambda changes: changes["added"].append("comes"), "'comes': listed as added wrongly, or twice"),
+        (lambda changes: changes["dropped"].clear(), "'goes': dropped, and not listed"),
+        (lambda changes: changes["moved"].clear(), "'moves': moved, and not listed"),
+        (lambda changes: changes["moved"][0].update(before=ELSEWHERE), "does not lead from"),
+        (lambda changes: changes["moved"][0].update(after=ELSEWHERE), "does not lead from"),
+        (lambda changes: changes.update(max_moves=0), "its cap is 0"),
+    ],
+)
+def test_a_false_account_of_the_changes_is_found(forge, cause):
+    result = optplan.solve(CASE, "greedy-early").to_dict()
+    assert optplan.check(CASE, result) == []
+    forge(result["changes"])
+    (violation,) = optplan.check(CASE, result)
+    assert violation.rule == "changes"
+    assert cause in str(violation)
