@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from optplan.core.budget import Budget
-from optplan.exact import Turn, advise
+from optplan.exact import Backend, Turn, advise
 from optplan.grid.goal import Goal
 from optplan.grid.instance import Instance
 from optplan.portfolio.heuristics import Heuristics
@@ -17,6 +17,7 @@ from optplan.portfolio.solvers import Solvers
 if TYPE_CHECKING:
     from optplan.portfolio.searching import Searching
 
+_BACKENDS: dict[str, Backend] = {"cpsat": "cpsat", "milp": "milp"}
 _POLL_SECONDS = 0.02
 # Up to this many jobs CP-SAT has the first word, for this long: it often ends the matter before Numba could load.
 _TINY_JOBS, _TINY_SECONDS = 20, 1.0
@@ -47,8 +48,8 @@ class Race:
     def run(self) -> None:
         engine, jobs = self._options.engine, len(self._instance.jobs)
         try:
-            if engine == "cpsat" or engine == "milp":
-                self._solve_exactly(Turn(engine, self._cores), self._budget.left())
+            if engine in _BACKENDS:
+                self._solve_exactly(Turn(_BACKENDS[engine], self._cores), self._budget.left())
                 return
             turns = advise(self._instance, self._cores) if engine == "auto" else ()
             if turns and jobs <= _TINY_JOBS:
@@ -98,8 +99,8 @@ class Race:
 
     def _finish_search(self) -> None:
         if self._searching:
-            self._searching, searching = None, self._searching
-            searching.finish()
+            self._searching.finish()
+        self._searching = None
 
     def _side_by_side(self, turns: tuple[Turn, ...]) -> None:
         solvers = self._solvers

@@ -71,11 +71,11 @@ class Searching:
         if search.bound is not None:
             ledger.prove(self._rank, search.bound, "prices")
         score, plan = search.best
-        if plan is not None and plan is not self._offered and score > ledger.scores[self._rank]:
-            if began >= self._next_check or score >= ledger.bound(self._rank) or self.is_done:
-                self._offered = plan
-                ledger.offer(search.packed.schedule(plan), "search")
-                self._next_check = began + (time.monotonic() - began) / _CHECKING_SHARE
+        is_due = began >= self._next_check or score >= ledger.bound(self._rank) or self.is_done
+        if is_due and plan is not None and plan is not self._offered and score > ledger.scores[self._rank]:
+            self._offered = plan
+            ledger.offer(search.packed.schedule(plan), "search")
+            self._next_check = began + (time.monotonic() - began) / _CHECKING_SHARE
 
     def finish(self) -> None:
         self._search.stop()
@@ -83,4 +83,4 @@ class Searching:
             self._ledger.warn(f"the search failed: {fault!r}")
         self.listen(0)
         if self._rank == LEADING:
-            self._ledger.prices = self._search.certificate()
+            self._ledger.prices = self._search.certificate([each.id for each in self._ledger.problem.reservations])

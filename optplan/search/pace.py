@@ -1,15 +1,18 @@
 """What each round of the search does, and for how long."""
 
+import math
 from dataclasses import dataclass
 
 from optplan.core.budget import Budget
+from optplan.search.negotiate.temper import BOLD, CALM, Temper
 
 # For one job on one core. They define the unit of work; a run on the clock corrects them by what it measures.
-_SECONDS_PER_SWEEP, _SECONDS_PER_MOVE, _SECONDS_TO_SET_UP = 2e-6, 1e-5, 1e-5
-_FIRST_SWEEPS, _FEWEST_SWEEPS, _MOST_SWEEPS = 60, 12, 20_000
-_POLISH = 0.015  # moves after each sweep
-_LONGEST_ROUND = 0.15  # of the budget
-_LEAST_ANNEALING, _MOST_ANNEALING = 1 / 32, 4.0  # its time, over negotiation's
+_SECONDS_PER_SWEEP, _SECONDS_PER_MOVE, _SECONDS_TO_SET_UP = 1.5e-6, 1e-5, 1e-5
+_FIRST_SWEEPS, _FEWEST_SWEEPS = 60, 12
+_MOST_SWEEPS = {CALM: 20_000, BOLD: 1_500}
+_POLISH = {CALM: 0.004, BOLD: 0.025}  # moves after each sweep
+_LONGEST_ROUND = 0.2  # of the budget
+_LEAST_ANNEALING, _MOST_ANNEALING = 1 / 64, 4.0  # its time, over negotiation's
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,8 +21,7 @@ class Recipe:
 
     sweeps: int
     moves: float
-    heat: float = 0.02
-    charge: float = 0.4
+    temper: Temper = CALM
 
     @property
     def seconds_per_job(self) -> float:
@@ -30,38 +32,42 @@ FILL = Recipe(0, 0.0)
 
 
 class Pace:
-    """Negotiation and annealing take turns. Rounds grow, and annealing's grow or shrink with its share of the gains."""
+    """Negotiation and annealing take turns. Rounds grow, and whatever has gained most of late gets more time."""
 
-    def __init__(self, budget: Budget, jobs: int) -> None:
+    def __init__(self, budget: Budget, jobs: int, favourite: Temper) -> None:
         self._budget, self._jobs = budget, jobs
-        self._negotiating = True
+        self.temper: Temper | None = favourite  # of the next round; None if it only anneals
+        self._last_temper = favourite
         self._seconds = _FIRST_SWEEPS * _SECONDS_PER_SWEEP * jobs / 2
-        self._annealing_share = 1 / 8
-        self._slowness = {True: 1.0, False: 1.0}
-        self._negotiation_rate = 0.0
+        self._annealing_share = 1 / 16
+        self._slowness: dict[Temper | None, float] = {CALM: 1.0, BOLD: 1.0, None: 1.0}
+        self._rates = {CALM: 0.0, BOLD: 0.0}  # gain per second in the last round of each
 
     def next_seconds(self) -> float:
-        longest = _LONGEST_ROUND * self._budget.limit
-        seconds = min(self._seconds * (1 if self._negotiating else self._annealing_share), longest)
-        return min(seconds, 0.9 * self._budget.left())
+        seconds = self._seconds * (1 if self.temper else self._annealing_share)
+        return min(seconds, _LONGEST_ROUND * self._budget.limit, 0.9 * self._budget.left())
 
     def recipe(self, core_seconds: float) -> Recipe:
         per_job = core_seconds / self._jobs
-        sweeps = int(per_job / self._slowness[True] / (_SECONDS_PER_SWEEP + _POLISH * _SECONDS_PER_MOVE))
-        if self._negotiating and sweeps >= _FEWEST_SWEEPS:
-            return Recipe(min(sweeps, _MOST_SWEEPS), _POLISH * min(sweeps, _MOST_SWEEPS))
-        moves = max(per_job / self._slowness[False] / _SECONDS_PER_MOVE, 0.1)
-        # Heat pays only in a round that is long enough to cool again.
-        return Recipe(0, moves, 0.1, 0.8) if moves > 100 else Recipe(0, moves)
+        if temper := self.temper:
+            per_sweep = self._slowness[temper] * (_SECONDS_PER_SWEEP + _POLISH[temper] * _SECONDS_PER_MOVE)
+            sweeps = min(math.floor(per_job / per_sweep), _MOST_SWEEPS[temper])
+            if sweeps >= _FEWEST_SWEEPS:
+                return Recipe(sweeps, _POLISH[temper] * sweeps, temper)
+        return Recipe(0, max(per_job / self._slowness[None] / _SECONDS_PER_MOVE, 0.1))
 
-    def record(self, recipe: Recipe, core_seconds: float, gain: int) -> None:
-        self._slowness[recipe.sweeps > 0] = max(core_seconds / (recipe.seconds_per_job * self._jobs), 0.05)
-        rate = gain / max(core_seconds, 1e-9)
-        if self._negotiating:
-            self._negotiation_rate = rate
-        else:
-            factor = 2 if rate > self._negotiation_rate else 0.5 if rate < self._negotiation_rate else 1
-            self._annealing_share = min(max(self._annealing_share * factor, _LEAST_ANNEALING), _MOST_ANNEALING)
-            most = _MOST_SWEEPS * _SECONDS_PER_SWEEP * self._jobs * self._slowness[True]
-            self._seconds = min(3 * self._seconds, most, _LONGEST_ROUND * self._budget.limit)
-        self._negotiating = not self._negotiating
+    def record(self, recipe: Recipe, seconds: float, lanes: int, gain: int) -> None:
+        modelled = recipe.seconds_per_job * self._jobs / lanes
+        self._slowness[recipe.temper if recipe.sweeps else None] = max(seconds / modelled, 0.05)
+        rate = gain / max(seconds, 1e-9)
+        if self.temper:
+            self._rates[self.temper], self._last_temper, self.temper = rate, self.temper, None
+            self._seconds = (
+                min(self._seconds, seconds) if recipe.sweeps == _MOST_SWEEPS[recipe.temper] else self._seconds
+            )
+            return
+        last, other = self._last_temper, BOLD if self._last_temper == CALM else CALM
+        factor = 2 if rate > self._rates[last] else 0.5
+        self._annealing_share = min(max(self._annealing_share * factor, _LEAST_ANNEALING), _MOST_ANNEALING)
+        self._seconds = min(3 * self._seconds, _LONGEST_ROUND * self._budget.limit)
+        self.temper = last if self._rates[last] > self._rates[other] else other

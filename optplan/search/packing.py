@@ -56,6 +56,12 @@ class Layout(NamedTuple):
         return Layout(self.groups.copy(), self.sizes.copy(), self.at_home.copy())
 
 
+class Plans(NamedTuple):
+    current: Layout
+    trial: Layout
+    best: Layout
+
+
 class Spans(NamedTuple):
     """For each occurrence of some jobs: the job, its shift, and the time that it can reach."""
 

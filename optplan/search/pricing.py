@@ -1,6 +1,6 @@
 """When the prices are lowered: roughly before the search, and finely beside it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -8,63 +8,80 @@ import numpy as np
 from optplan.core.budget import Budget
 from optplan.core.result import Prices
 from optplan.grid.goal import Goal, Score
+from optplan.search.knapsacks.descent import KnapsackBound
 from optplan.search.packing import Layout, Packed
 from optplan.search.prices.descent import PriceBound
 
 # For each descent: the share of the budget, the fewest and most strides, and the first and last step.
 _ROUGH = (0.04, 4, 12, 0.3, 0.005)
-_FINE = (0.25, 0, 250, 0.1, 0.0005)
+_FINE = (0.15, 0, 120, 0.1, 0.0005)
+_KNAPSACK_SHARE, _FEWEST_KNAPSACK_STEPS, _MOST_KNAPSACK_STEPS = 0.3, 4, 64
 
 
 class Pricing:
-    def __init__(self, packed: Packed, goal: Goal, plan: Layout, budget: Budget, is_over: Callable[[], bool]) -> None:
-        self._budget, self._is_over = budget, is_over
+    def __init__(
+        self, packed: Packed, goal: Goal, plan: Layout, budget: Budget, is_stopped: Callable[[], bool]
+    ) -> None:
+        self._packed, self._goal, self._budget, self._is_stopped = packed, goal, budget, is_stopped
         guiding_goal = _guiding_goal(packed, goal, plan)
         self._guiding = PriceBound(packed, guiding_goal)
         # Prices know nothing of homes, so they could not bound a score that counts them below its ceiling.
         is_flat = goal.score.at_home == goal.score.away
         self._bounding = self._guiding if guiding_goal == goal else PriceBound(packed, goal) if is_flat else None
+        self._knapsacks: KnapsackBound | None = None
         self.guide = self._guiding.guide()
-        self.bound = self._bounding.bound if self._bounding else None
-        self._fine = list(self._strides(self._bounding, *_FINE)) if self._bounding else []
-
-    @property
-    def wants_more(self) -> bool:
-        return bool(self._fine)
+        self.bound: int | None = None
+        self._note_bound()
+        self.wants_more = self._bounding is not None
+        self._refinements = self._refine_step_by_step(self._bounding) if self._bounding else iter(())
 
     def settle_roughly(self) -> None:
-        for stride in self._strides(self._guiding, *_ROUGH):
-            if not self._is_over():
-                self._budget.charge(self._take(self._guiding, stride))
-        self.update_guide()
-
-    def refine(self, seconds: float) -> float:
-        """Go on with the fine descent for about this long. Returns the work done."""
-        work, turn = 0.0, Budget(seconds, repeatable=False)
-        while self._fine and self._bounding and not self._is_over():
-            work += self._take(self._bounding, self._fine.pop(0))
-            if work >= seconds if self._budget.repeatable else not turn.left():
-                break
-        return work
-
-    def update_guide(self) -> None:
+        for work in self._descend(self._guiding, *_ROUGH):
+            self._budget.charge(work)
+            if self._is_stopped():
+                return
         self.guide = self._guiding.guide()
 
-    def certificate(self) -> tuple[Prices, ...]:
-        return self._bounding.certificate() if self._bounding else ()
+    def refine(self, seconds: float) -> float:
+        """Go on lowering the bound for about this long. Returns the work done."""
+        turn = Budget(seconds, self._budget.repeatable)
+        for work in self._refinements:
+            turn.charge(work)
+            if self._is_stopped() or not turn.left():
+                return turn.spent()
+        self.wants_more = False
+        return turn.spent()
 
-    def _take(self, prices: PriceBound, stride: tuple[float, float, float]) -> float:
-        prices.stride(*stride)
-        self.bound = self._bounding.bound if self._bounding else None
-        return prices.seconds_per_stride
+    def certificate(self, ids: Sequence[str]) -> tuple[Prices, ...]:
+        plain = self._bounding.certificate() if self._bounding else ()
+        if self._bounding and self._knapsacks and self._knapsacks.bound < self._bounding.bound:
+            return plain + self._knapsacks.certificate(ids)
+        return plain
 
-    def _strides(
+    def _note_bound(self) -> None:
+        self.bound = min((each.bound for each in (self._bounding, self._knapsacks) if each), default=None)
+
+    def _refine_step_by_step(self, prices: PriceBound) -> Iterator[float]:
+        yield from self._descend(prices, *_FINE)
+        guide = prices.guide()
+        self.guide = guide if prices is self._guiding else self.guide
+        self._knapsacks = knapsacks = KnapsackBound.of(self._packed, self._goal, guide, prices.bound)
+        if knapsacks:
+            steps = min(int(_KNAPSACK_SHARE * self._budget.limit / knapsacks.seconds_per_step), _MOST_KNAPSACK_STEPS)
+            for step in range(steps if steps >= _FEWEST_KNAPSACK_STEPS else 0):
+                knapsacks.step(step / steps)
+                self._note_bound()
+                yield knapsacks.seconds_per_step
+
+    def _descend(
         self, prices: PriceBound, share: float, fewest: int, most: int, first: float, last: float
-    ) -> Iterator[tuple[float, float, float]]:
+    ) -> Iterator[float]:
         count = min(max(int(share * self._budget.limit / prices.seconds_per_stride), fewest), most)
         for done, (start, end) in enumerate(pairwise(np.geomspace(first, last, count + 1).tolist())):
             # The mean looks back over about a tenth of the rounds so far.
-            yield start, end, min(1.0, 0.6 / (done + 0.5))
+            prices.stride(start, end, min(1.0, 0.6 / (done + 0.5)))
+            self._note_bound()
+            yield prices.seconds_per_stride
 
 
 def _guiding_goal(packed: Packed, goal: Goal, plan: Layout) -> Goal:

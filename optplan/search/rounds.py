@@ -1,9 +1,8 @@
 """The search: rounds of negotiation and of ruin and recreate, on stretches side by side, while the prices settle."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from queue import SimpleQueue
 
 import numpy as np
@@ -13,8 +12,9 @@ from optplan.core.problem import Schedule
 from optplan.core.result import Prices
 from optplan.grid.goal import Goal
 from optplan.grid.instance import Instance
-from optplan.search.compiling import Ints
 from optplan.search.guide import Guide
+from optplan.search.knapsacks.descent import KnapsackBound
+from optplan.search.negotiate.temper import BOLD, CALM, Temper
 from optplan.search.pace import FILL, Pace, Recipe
 from optplan.search.packing import Layout, pack
 from optplan.search.pricing import Pricing
@@ -22,9 +22,11 @@ from optplan.search.scoring import Scoring
 from optplan.search.stretches import WHOLE, Stretch, Timeline
 from optplan.search.worker import Worker
 
-_STRETCH_JOBS = 1500  # few enough to stay in the processor's cache
-# A stretch that is not this many times a job's reach holds too many jobs back at its ends.
-_ROOMY, _USABLE = 5, 1.5
+# Jobs in a stretch, and the least ratio of that to the crowd within one job's reach: the ends of a stretch hold back
+# the jobs that cross them. A bold result varies more, so it pays to keep or drop it in smaller pieces.
+_STRETCH_JOBS, _ROOMY, _USABLE = {CALM: 1000, BOLD: 150}, {CALM: 5.0, BOLD: 2.0}, 1.5
+_BIG_GANG = 0.3  # of the capacity
+_SECONDS_PER_ROUND = 2e-3
 
 
 class Search:
@@ -34,22 +36,23 @@ class Search:
         self.packed = pack(instance)
         self.cores = 1
         self.suggestion: Schedule = {}
-        self.best: tuple[int, Layout | None] = (0, None)
+        self.best: tuple[int, Layout | None] = (0, None)  # a score, and the first plan that reached it
         self.effort = 0.0  # the work done, in one core's modelled seconds
         self._goal, self._budget, self._threads = goal, budget, threads
         self._random, self._stop = np.random.default_rng(seed), np.zeros(1, np.int64)
         self._scoring, self._timeline = Scoring(self.packed, goal), Timeline(self.packed)
-        self._plan, self._suggested = self.packed.empty_layout(), None
+        self._plan = self.packed.empty_layout()
+        self._suggested: Schedule | None = None
         self._pricing: Pricing | None = None
-        self._idle: SimpleQueue[Worker] = SimpleQueue()
+        self._workers: list[Worker] = []
         self._rounds = 0
 
     @property
     def bound(self) -> int | None:
         return self._pricing.bound if self._pricing else None
 
-    def certificate(self) -> tuple[Prices, ...]:
-        return self._pricing.certificate() if self._pricing else ()
+    def certificate(self, ids: Sequence[str]) -> tuple[Prices, ...]:
+        return self._pricing.certificate(ids) if self._pricing else ()
 
     def stop(self) -> None:
         self._stop[0] = 1
@@ -57,10 +60,11 @@ class Search:
     def run(self) -> None:
         with ThreadPoolExecutor(self._threads, "optplan-worker") as pool:
             self._take_suggestion()
-            self._pricing = pricing = Pricing(self.packed, self._goal, self._plan, self._budget, self._is_over)
-            self._round(pool, pricing.guide, FILL, max(self.cores, 1))
+            self._pricing = pricing = Pricing(self.packed, self._goal, self._plan, self._budget, self._is_stopped)
+            count = 1 if self._timeline.has_periods else -(-len(self.packed.order) // _STRETCH_JOBS[CALM])
+            self._round(pool, pricing.guide, FILL, max(self.cores, 1) if count > 1 else 1, count)
             pricing.settle_roughly()
-            pace = Pace(self._budget, len(self.packed.order))
+            pace = Pace(self._budget, len(self.packed.order), self._favourite_temper(pricing.guide))
             while not self._is_over():
                 if not self.cores:
                     time.sleep(0.02)
@@ -70,12 +74,26 @@ class Search:
 
     def rehearse(self) -> None:
         """Call every kernel once, in this thread."""
-        guide = Pricing(self.packed, self._goal, self._plan, self._budget, lambda: False).guide
-        self._improve(guide, self._stretch(*WHOLE, 1), Recipe(1, 1.0), self._plan.copy())
+        pricing = Pricing(self.packed, self._goal, self._plan, self._budget, self._is_stopped)
+        worker = Worker(self.packed, self._timeline, self._scoring, self._stop)
+        worker.improve(self._plan, pricing.guide, self._stretch(*WHOLE, 1), Recipe(1, 1.0))
+        if knapsacks := KnapsackBound.of(
+            self.packed, self._goal, pricing.guide, self._goal.ceiling(self.packed.instance)
+        ):
+            knapsacks.step(0.0)
+
+    def _is_stopped(self) -> bool:
+        return bool(self._stop[0])
 
     def _is_over(self) -> bool:
         settled = self.bound is not None and self.best[1] is not None and self.best[0] >= self.bound
-        return bool(self._stop[0]) or settled or not self._budget.left()
+        return self._is_stopped() or settled or not self._budget.left()
+
+    def _favourite_temper(self, guide: Guide) -> Temper:
+        data = self.packed.arrays
+        shares = (data.demands / np.maximum(np.array(self.packed.instance.free.levels).max(axis=0), 1)).max(axis=1)
+        largest = np.maximum.reduceat(shares, data.jobs["first_task"])
+        return BOLD if np.average(largest, weights=guide.worth + 1e-9) > _BIG_GANG else CALM
 
     def _take_suggestion(self) -> None:
         if (schedule := self.suggestion) is not self._suggested:
@@ -85,77 +103,61 @@ class Search:
                 self._plan = plan
 
     def _paced_round(self, pool: ThreadPoolExecutor, pricing: Pricing, pace: Pace) -> None:
-        cores, began, before = max(self.cores, 1), self._budget.spent(), self._scoring.of(self._plan)[0]
-        seconds = pace.next_seconds()
+        cores, seconds, guide = max(self.cores, 1), pace.next_seconds(), pricing.guide
         refining = pool.submit(pricing.refine, seconds) if pricing.wants_more else None
         if refining and cores == 1:
             self._budget.charge(refining.result())
-            began = self._budget.spent()
+        began, before = self._budget.spent(), self._scoring.of(self._plan)[0]
         lanes = max(cores - bool(refining), 1)
-        count = self._stretch_count(pricing.guide, lanes)
-        side_by_side = lanes if count > 1 else 1
-        recipe = pace.recipe(seconds * side_by_side)
-        self._round(pool, pricing.guide, recipe, lanes, count)
-        gain = int(self._scoring.of(self._plan)[0] - before)
-        pace.record(recipe, (self._budget.spent() - began) * side_by_side, gain)
+        count = self._stretch_count(guide, lanes, pace.temper or CALM)
+        sharing = lanes if count > 1 else 1
+        recipe = pace.recipe(seconds * sharing)
+        self._round(pool, guide, recipe, lanes, count)
+        pace.record(recipe, self._budget.spent() - began, sharing, int(self._scoring.of(self._plan)[0] - before))
         if refining:
             refining.result()
-            pricing.update_guide()
 
-    def _stretch_count(self, guide: Guide, lanes: int) -> int:
+    def _stretch_count(self, guide: Guide, lanes: int, temper: Temper) -> int:
         """1 means that each lane searches the whole plan on its own."""
         self._rounds += 1
         jobs, crowd = len(self.packed.order), max(self._timeline.crowd(guide.costs), 8)
-        count = lanes * max(min(-(-jobs // (lanes * _STRETCH_JOBS)), int(jobs / (lanes * _ROOMY * crowd))), 1)
-        # Periodic and far-reaching jobs can move in whole rounds only. Two rounds pass before each recipe's next turn.
-        every = (
-            1
-            if jobs < count * _USABLE * crowd
-            else 2
-            if jobs < count * _ROOMY * crowd
-            else 4 * self._timeline.has_periods
-        )
+        each = min(-(-jobs // (lanes * _STRETCH_JOBS[temper])), int(jobs / (lanes * _ROOMY[temper] * crowd)))
+        count = lanes * max(each, 1)
+        # Periodic and far-reaching jobs can move in whole rounds only. Rounds come in pairs of the two kinds.
+        every = 1 if jobs < count * _USABLE * crowd else 2 if each < 1 else 4 * self._timeline.has_periods
         return 1 if every and (self._rounds - 1) // 2 % every == 0 else count
 
-    def _round(self, pool: ThreadPoolExecutor, guide: Guide, recipe: Recipe, lanes: int, count: int = 0) -> None:
-        count = count or (1 if self._timeline.has_periods else -(-len(self.packed.order) // _STRETCH_JOBS))
-        spans = (
-            self._timeline.cuts(count, self._random.random()) if count > 1 else [WHOLE] * (lanes if recipe.moves else 1)
-        )
+    def _round(self, pool: ThreadPoolExecutor, guide: Guide, recipe: Recipe, lanes: int, count: int) -> None:
+        spans = self._timeline.cuts(count, self._random.random()) if count > 1 else [WHOLE] * lanes
         stretches = [stretch for span in spans if len((stretch := self._stretch(*span, count)).members)]
         stretches.sort(key=lambda stretch: -len(stretch.members))
-        shared = self._plan.copy()
-        plans = [shared if count > 1 or not turn else self._plan.copy() for turn in range(len(stretches))]
-        tasks: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
-        for stretch, plan in zip(stretches, plans, strict=True):
-            tasks.put(partial(self._improve, guide, stretch, recipe, plan))
-        for _ in range(lanes):
-            tasks.put(None)
-        for lane in [pool.submit(lambda: [task() for task in iter(tasks.get, None)]) for _ in range(lanes)]:
-            lane.result()
-        work = recipe.seconds_per_job * sum(len(stretch.members) for stretch in stretches)
-        self.effort += work
-        self._budget.charge(work / lanes + 1e-3)
-        self._plan = max(plans if count == 1 else [shared], key=lambda plan: self._scoring.of(plan)[0])
+        # The workers read the old plan, so they write to copies: one for all stretches, or one for each whole search.
+        plans = [self._plan.copy() for _ in range(1 if count > 1 else lanes)]
+        waiting: SimpleQueue[int | None] = SimpleQueue()
+        for turn in (*range(len(stretches)), *[None] * lanes):
+            waiting.put(turn)
+
+        def work(worker: Worker) -> None:
+            while (turn := waiting.get()) is not None and not self._is_stopped():
+                if worker.improve(self._plan, guide, stretches[turn], recipe):
+                    self.packed.copy_jobs(worker.best, plans[turn % len(plans)], stretches[turn].members)
+
+        while len(self._workers) < lanes:
+            self._workers.append(Worker(self.packed, self._timeline, self._scoring, self._stop))
+        list(pool.map(work, self._workers[:lanes]))
+        effort = recipe.seconds_per_job * sum(len(stretch.members) for stretch in stretches)
+        self.effort += effort
+        self._budget.charge(effort / lanes + _SECONDS_PER_ROUND)
+        self._plan = max(plans, key=lambda plan: self._scoring.of(plan)[0])
         scores = self._scoring.of(self._plan)
-        if (scores[1:] >= self._scoring.floors).all():
+        if (scores[1:] >= self._scoring.floors).all() and (self.best[1] is None or scores[0] > self.best[0]):
             self.best = (int(scores[0]), self._plan)
 
     def _stretch(self, start: int, end: int, count: int) -> Stretch:
-        # A cut has one piece more than its count, and the pieces share what the floors have to spare.
-        slack: Ints = np.r_[
-            0, np.maximum(self._scoring.of(self._plan)[1:] - self._scoring.floors, 0) // (count + (count > 1))
-        ]
-        return Stretch(
-            start, end, self._timeline.members(self._plan, start, end), slack, self._random.integers(2**62, size=1)
-        )
-
-    def _improve(self, guide: Guide, stretch: Stretch, recipe: Recipe, target: Layout) -> None:
-        if self._stop[0]:
-            return
-        worker = (
-            Worker(self.packed, self._timeline, self._scoring, self._stop) if self._idle.empty() else self._idle.get()
-        )
-        if worker.improve(self._plan, guide, stretch, recipe):
-            self.packed.copy_jobs(worker.best, target, stretch.members)
-        self._idle.put(worker)
+        slack = np.zeros(1, np.int64)
+        if len(self._scoring.floors):
+            # A cut has one piece more than its count, and the pieces share what the floors have to spare.
+            spare = np.maximum(self._scoring.of(self._plan)[1:] - self._scoring.floors, 0)
+            slack = np.r_[slack, spare // (count + (count > 1))]
+        members = self._timeline.members(self._plan, start, end)
+        return Stretch(start, end, members, slack, self._random.integers(2**62, size=1))

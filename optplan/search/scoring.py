@@ -8,7 +8,7 @@ from optplan.search.packing import Layout, Packed
 
 
 class Scoring:
-    """Score 0 is the goal's own. The others have `floors`, and one of them counts the required jobs, if there are any."""
+    """Score 0 is the goal's own. The others have `floors`; one counts the required jobs, if there are any."""
 
     def __init__(self, packed: Packed, goal: Goal) -> None:
         indices = packed.arrays.jobs["index"]

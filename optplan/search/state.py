@@ -1,10 +1,6 @@
 """What the two kinds of search share: their guide, and small kernels on plans and random numbers."""
 
-from typing import NamedTuple
-
-import numpy as np
-
-from optplan.search.compiling import Floats, Ints, expanded, inlined
+from optplan.search.compiling import Ints, expanded, inlined
 from optplan.search.packing import COUNT, START, TASK, Jobs, Layout
 
 

@@ -86,7 +86,7 @@ class Timeline:
         needs[0] = self._breakpoints[near].sum()
         pieces = []
         for (times, levels), need in zip(self._backgrounds, needs.tolist(), strict=True):
-            first, last = times.searchsorted(since, "right") - 1, times.searchsorted(until)
+            first, last = int(times.searchsorted(since, "right")) - 1, int(times.searchsorted(until))
             # Tidying waits for twice the live breakpoints, and a move holds each job up to four times.
             pieces.append((times[first:last], levels[:, first:last], 2 * (last - first) + 6 * int(need) + 64))
         total = sum(room for _, _, room in pieces)

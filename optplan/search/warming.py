@@ -35,7 +35,7 @@ def load_kernels(may_go_on: Callable[[], bool]) -> bool:
     """Whether every kernel is ready. `may_go_on` is asked before and during any compilation."""
     global _loaded
     if not _loaded:
-        with suppress(_DeclinedError), event.install_listener("numba:compile", _Gate(may_go_on)):  # type: ignore[no-untyped-call]
+        with suppress(_DeclinedError), event.install_listener("numba:compile", _Gate(may_go_on)):
             _rehearse()
             _loaded = True
     return _loaded

@@ -1,22 +1,26 @@
 """One thread's work on one stretch."""
 
-import numpy as np
+from dataclasses import replace
 
-from optplan.search.anneal.moves import Effort, Plans, Scores, anneal
+import numpy as np
+from numpy.typing import NDArray
+
+from optplan.search.anneal.moves import Effort, Scores, anneal
 from optplan.search.anneal.room import Room
 from optplan.search.anneal.ruin import MOST_IN_A_MOVE, Move, Scene
 from optplan.search.anneal.tracks import Tracks, adopt
-from optplan.search.compiling import Floats, Ints
+from optplan.search.compiling import Ints
 from optplan.search.guide import Guide
 from optplan.search.negotiate.board import Negotiation
-from optplan.search.negotiate.sweeps import negotiate
-from optplan.search.packing import Layout, Packed, ranges
 from optplan.search.pace import Recipe
+from optplan.search.packing import Layout, Packed, Plans, ranges
 from optplan.search.scoring import Scoring
 from optplan.search.stretches import Stretch, Timeline
 
 # A job is listed in about this many buckets at most.
 _BUCKETS_PER_JOB = 48
+# Heat and charge. Much of them pays only with enough moves for each job to cool again.
+_HOT, _MILD, _MOVES_TO_COOL = (0.1, 0.8), (0.02, 0.4), 100
 
 
 class Worker:
@@ -36,7 +40,7 @@ class Worker:
         packed.copy_jobs(plan, current, members)
         needed = (self._scoring.weights[members, 1:, 1] > 0).any(axis=1) & (plan.sizes[members] > 0)
         if recipe.sweeps:
-            self._negotiate(guide, stretch, tracks, needed, recipe.sweeps)
+            self._negotiate(guide, stretch, tracks, needed, recipe)
         # Whatever is still overloaded loses its least valuable jobs. A little weight on size packs better.
         urgency = np.where(needed, np.inf, guide.ratios[members] * (guide.costs[members] + 1e-9) ** 0.1)
         order = members[np.argsort(-urgency, kind="stable")]
@@ -47,13 +51,20 @@ class Worker:
         change = self._scoring.of(self.best, members) - before
         return bool((change >= -stretch.slack).all())
 
-    def _negotiate(self, guide: Guide, stretch: Stretch, tracks: Tracks, needed: Floats, sweeps: int) -> None:
-        packed, plans, members = self._packed, self._plans, stretch.members
+    def _negotiate(
+        self, guide: Guide, stretch: Stretch, tracks: Tracks, needed: NDArray[np.bool_], recipe: Recipe
+    ) -> None:
+        members = stretch.members
         worth = self._scoring.weights[members, 0].astype(np.float64)
         worth[needed] += 1000 * (np.abs(worth).max() + guide.costs[members].max())
-        talks = Negotiation(packed, guide, stretch, tracks, self._timeline.rules, worth)
-        if negotiate(packed.arrays, talks.board, talks.desk, talks.parties, talks.terms(sweeps), *plans, self._stop):
-            packed.copy_jobs(plans.best, plans.current, members)
+        # Negotiation cannot count moves against a floor, so it makes them dear.
+        counted = (np.diff(self._scoring.weights[members, 1:]) > 0).any(axis=(1, 2))
+        worth[counted, 1] += guide.worth[members].mean()
+        seated = needed | (guide.worth[members] >= recipe.temper.negligible * guide.worth[members].mean())
+        self._plans.current.sizes[members[~seated]] = 0
+        stretch = replace(stretch, members=members[seated])
+        talks = Negotiation(self._packed, guide, stretch, tracks, self._timeline.rules, recipe.temper)
+        talks.run(worth[seated], recipe.sweeps, self._plans, self._stop)
 
     def _anneal(
         self, guide: Guide, stretch: Stretch, tracks: Tracks, room: Room, queue: Ints, slack: Ints, recipe: Recipe
@@ -72,7 +83,8 @@ class Worker:
             stretch.random,
         )
         moves = int(recipe.moves * len(members))
-        effort = Effort(queue, moves, recipe.heat, recipe.charge, np.empty(MOST_IN_A_MOVE), np.empty_like(members))
+        heat, charge = _HOT if recipe.moves > _MOVES_TO_COOL else _MILD
+        effort = Effort(queue, moves, heat, charge, np.empty(MOST_IN_A_MOVE), np.empty_like(members))
         scores = Scores(self._scoring.weights, slack, np.zeros_like(slack))
         anneal(
             self._packed.arrays,

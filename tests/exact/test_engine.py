@@ -94,6 +94,7 @@ def test_the_estimate_is_not_far_below_the_true_size(family):
 
 def test_advice_follows_the_structure():
     assert Census.of(instance_of("jobshop", 8)).uses_intervals("cpsat")
+
     def advised(family, size, cores):
         return [(turn.backend, turn.workers) for turn in advise(instance_of(family, size), cores)]
 

@@ -10,7 +10,7 @@ from optplan.search.anneal.room import Room
 from optplan.search.anneal.ruin import CHANGED, Move, Scene, ruin
 from optplan.search.anneal.tracks import Rules, Tracks, hold, hold_if_it_fits, tidy, within_average
 from optplan.search.compiling import Floats, Ints, called, expanded, inlined, kernel
-from optplan.search.packing import COUNT, START, TASK, Jobs, Layout
+from optplan.search.packing import COUNT, START, TASK, Jobs, Layout, Plans
 from optplan.search.state import copy_groups, copy_job, draw, groups_of, lies_within, room_of
 
 
@@ -20,12 +20,6 @@ class Scores(NamedTuple):
     weights: Ints  # by job, score, and away (0) or at home (1)
     slack: Ints  # by score: how far it may fall
     reach: Ints  # scratch: the move's change so far, plus the most that its remaining jobs can add
-
-
-class Plans(NamedTuple):
-    current: Layout
-    trial: Layout
-    best: Layout
 
 
 class Effort(NamedTuple):
@@ -151,7 +145,7 @@ def anneal(
     effort: Effort,
     stop: Ints,
 ) -> None:
-    """Improve the current plan, which the tracks hold. `plans.best` starts equal to it and follows the best one seen."""
+    """Improve the current plan, which the tracks hold. `plans.best` starts as it and follows the best one seen."""
     gain, best_gain, changed, turn = 0, 0, 0, -len(effort.queue)
     while turn < effort.moves and not (turn >= 0 and stop[0]):
         size, allowed, charge = 1, 0.0, 0.0

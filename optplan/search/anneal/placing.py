@@ -1,6 +1,5 @@
 """Kernels: placing one whole job."""
 
-import numpy as np
 
 from optplan.core.skyline import FOREVER
 from optplan.search.anneal.room import Room, fit_earliest, measure, mirror
@@ -80,7 +79,7 @@ def place_tasks(
     job = data.jobs[number]
     kind, first, tasks = job["kind"], job["first_task"], job["end_task"] - job["first_task"]
     turn, tries = pick(random, tasks), 0
-    lead = np.int64(skip * max(deadline - release - job["length"], 0)) if kind >= ORDER else 0
+    lead = int(skip * max(deadline - release - job["length"], 0)) if kind >= ORDER else 0
     written, held, placed, taken, reach, rest = 0, 0, 0, 0, lead, job["length"]
     while taken < tasks:
         if kind >= ORDER:
@@ -88,7 +87,7 @@ def place_tasks(
             rest -= data.tasks[task]["length"]
         else:
             task, rest = first + (turn + taken) % tasks, 0
-            reach = np.int64(skip * max(deadline - release - data.tasks[task]["length"], 0))
+            reach = int(skip * max(deadline - release - data.tasks[task]["length"], 0))
         start, end = (release + rest, deadline - reach) if late else (release + reach, deadline - rest)
         count = _fit_task(data, tracks, rules, room, number, task, start, end, late, groups[written:])
         written, placed, taken = written + count, placed + (count > 0), taken + 1

@@ -118,8 +118,8 @@ def fit_earliest(
         elif count >= 1:
             if written == len(groups):
                 return 0
-            set_group(groups, written, task, start, np.int64(count))
-            written, running, gangs = written + 1, running + np.int64(count), gangs - np.int64(count)
+            set_group(groups, written, task, start, int(count))
+            written, running, gangs = written + 1, running + int(count), gangs - int(count)
             if not gangs:
                 return written
             clears = min(clears, start + duration)

@@ -187,9 +187,7 @@ def ruin(
         pick(random, data.jobs[seed]["length"] // 2),
     )
     for _ in range(pick(random, 3) if ejecting else 1 + pick(random, 6)):
-        victim = _victim(
-            data, scene, plan, move, time + pick(random, 2 * radius + 1) - radius, np.int64(0), np.int64(1)
-        )
+        victim = _victim(data, scene, plan, move, time + pick(random, 2 * radius + 1) - radius, 0, 1)
         size = _enlist(data, tracks, plan, move, size, victim) if victim >= 0 else size
     lifted = size
     for _ in range(pick(random, 3 + lifted // 2)):

@@ -7,113 +7,99 @@ from optplan.search.compiling import Floats, Ints
 from optplan.search.guide import Guide
 from optplan.search.negotiate.penalties import Board, Singles
 from optplan.search.negotiate.responses import MOST_STARTS, Desk
-from optplan.search.negotiate.sweeps import Parties, Terms
-from optplan.search.packing import Packed, Spans, joined, ranges
+from optplan.search.negotiate.sweeps import Parties, Terms, negotiate
+from optplan.search.negotiate.temper import Temper
+from optplan.search.packing import Packed, Plans, joined, ranges
 from optplan.search.stretches import Stretch
-
-NK = dict(
-    whole=(2, 0.5),
-    waves=(4, 4),
-    wslack=(5, 0.7),
-    cold=(6, 0.2),
-    jh=(7, 0.3),
-    jc=(8, 0.05),
-    jr=(9, 0.3),
-    relax=(10, 1.5),
-    nrel=(12, 2),
-    t0=(13, 0.01),
-    t1=(14, 0.001),
-    jt=(15, 0.03),
-    p0=(16, 0.2),
-    p1=(17, 0.002),
-    up=(18, 0.1),
-)
-P = dict({k: v for k, (_, v) in NK.items()}, charge=0.5, w=0.5, toll=0.02, cells=48, pw=4)
 
 # Limits are scaled to this at most, which leaves single precision room for overload.
 _MOST_UNITS = 2**21
 _MOST_CELLS, _MOST_CELLS_PER_JOB = 20_000, 200
+_MOST_WINDOW = 1500  # cells in a window of the average quota
+_TOLL = 0.012  # of the capacity
 
 
 class Negotiation:
-    """The arguments of `negotiate` for one stretch, whose `tracks` hold everything but its members."""
+    """A stretch cut into cells. The `tracks` hold everything but its members."""
 
     def __init__(
-        self, packed: Packed, guide: Guide, stretch: Stretch, tracks: Tracks, rules: Rules, worth: Floats
+        self, packed: Packed, guide: Guide, stretch: Stretch, tracks: Tracks, rules: Rules, temper: Temper
     ) -> None:
-        data, members = packed.arrays, stretch.members
-        jobs = data.jobs[members]
-        self._rules, self._spans = rules, packed.spans(members, stretch.start, stretch.end)
-        self._tracks_of = data.jobs["track"][self._spans.owners]
-        self.width = width = self._cell_width(packed, guide, members)
-        self._window = window = -(-rules.window // width)
-        seats, first_seats, cell_tracks, cell_times = self._seat(members)
+        self._packed, self._guide, self._stretch, self._rules, self._temper = packed, guide, stretch, rules, temper
+        self._spans = packed.spans(stretch.members, stretch.start, stretch.end)
+        self._tracks_of = packed.arrays.jobs["track"][self._spans.owners]
+        self._width = self._cell_width()
+        self._window = -(-rules.window // self._width)
+        self._seats, self._first_seats, self._cell_tracks, self._cell_times = self._seat()
+        self._free = np.empty((len(packed.instance.resources), len(self._cell_times)))
+        least_free(tracks, self._cell_tracks, self._cell_times, self._width, self._free)
 
-        first_task = int(jobs["first_task"].min())
-        demands = data.demands[first_task : (jobs["end_task"] + jobs["started"]).max()]
-        free = np.empty((demands.shape[1], len(cell_times)))
-        least_free(tracks, cell_tracks, cell_times, width, free)
-        sizes = np.maximum(np.maximum(free.max(axis=1), demands.max(axis=0)), 1)
+    def run(self, worth: Floats, sweeps: int, plans: Plans, stop: Ints) -> None:
+        """Leaves the members' best plan without overload in `plans.current`, or their last if there was none."""
+        stretch, rules = self._stretch, self._rules
+        board, terms = self._board(sweeps)
+        longest = int((self._spans.ends - self._spans.starts).max()) // self._width + MOST_STARTS + 4
+        scratch = np.empty(2 * longest + self._window, np.float32), np.empty(longest), np.empty(64 * MOST_STARTS)
+        desk = Desk(stretch.start, stretch.end, rules.origin, rules.stride, *scratch, stretch.random)
+        if negotiate(self._packed.arrays, board, desk, self._parties(worth), terms, *plans, stop):
+            self._packed.copy_jobs(plans.best, plans.current, stretch.members)
+
+    def _parties(self, worth: Floats) -> Parties:
+        members, temper = self._stretch.members, self._temper
+        appeal = np.minimum(self._guide.ratios[members], 1) ** temper.choosiness + 0.001
+        sizes = self._guide.worth[members]
+        heat = temper.heat * sizes**temper.heat_by_size * sizes.mean() ** (1 - temper.heat_by_size)
+        return Parties(members, self._first_seats, worth, appeal, heat)
+
+    def _board(self, sweeps: int) -> tuple[Board, Terms]:
+        data, members, width, temper = self._packed.arrays, self._stretch.members, self._width, self._temper
+        jobs = data.jobs[members]
+        tasks = slice(int(jobs["first_task"].min()), (jobs["end_task"] + jobs["started"]).max())
+        demands = data.demands[tasks]
+        sizes = np.maximum(np.maximum(self._free.max(axis=1), demands.max(axis=0)), 1)
         units = np.maximum(np.gcd.reduce(demands.astype(np.int64), axis=0), 1)
         units = units * np.ceil(sizes / units / _MOST_UNITS)
-        sizes /= units
-        limits = self._limits(packed, free, cell_tracks, cell_times, units)
+        limits = self._limits(units)
+        averages = limits.shape[1] - len(self._cell_times)
 
-        prices = guide.rates_at(cell_tracks, cell_times + width // 2) * (units * width)[:, None]
-        cluster = (prices * sizes[:, None]).sum(axis=0)
-        area = (data.tasks["gangs"] * data.tasks["duration"])[first_task : first_task + len(demands)] / width
-        typical = guide.worth[members].sum() / max(float(area @ (demands / units / sizes).max(axis=1)), 1e-9)
-        level = max(float(cluster @ cluster) / max(cluster.sum(), 1e-300), 0.05 * typical, 1e-9)
-        least_weight = (P["w"] * level / sizes).astype(np.float32)
-        prices = np.pad(P["charge"] * prices, ((0, 0), (0, limits.shape[1] - len(cell_times))))
-        self.board = Board(
-            -limits,
-            np.repeat(least_weight[:, None], limits.shape[1], axis=1),
-            _singles(prices),
-            _singles(P["toll"] * sizes),
-            _singles(np.ceil(demands / units)),
-            first_task,
-            seats,
-            width,
-            window,
+        rates = self._guide.rates_at(self._cell_tracks, self._cell_times + width // 2) * width
+        cell_worths = sizes @ rates
+        area = float(
+            (data.tasks["gangs"][tasks] / width * data.tasks["duration"][tasks]) @ (demands / sizes).max(axis=1)
         )
-        self._terms = Terms(limits, least_weight, limits.shape[1] - len(cell_times), level, 0)
-        heat = np.sqrt(guide.worth[members] * guide.worth[members].mean()) / 13
-        self.parties = Parties(
-            members, first_seats, worth, np.minimum(guide.ratios[members], 1) ** P["pw"] + 0.003, heat
+        # Where the prices see no scarcity, gangs may still be in each other's way.
+        unpriced = 0.05 * self._guide.worth[members].sum() / max(area, 1e-9)
+        level = max(float(cell_worths @ cell_worths) / max(cell_worths.sum(), 1e-300), unpriced, 1e-9)
+        least_weight = _singles(temper.least_weight * level * units / sizes)
+        board = Board(
+            excess=-limits,
+            weight=np.repeat(least_weight[:, None], limits.shape[1], axis=1),
+            price=_singles(np.pad(temper.price_share * rates * units[:, None], ((0, 0), (0, averages)))),
+            toll=_singles(_TOLL * sizes / units),
+            demands=_singles(np.ceil(demands / units)),
+            first_task=tasks.start,
+            seats=self._seats,
+            width=width,
+            window=self._window,
         )
-        longest = int((self._spans.ends - self._spans.starts).max()) // width + MOST_STARTS + 4
-        knobs = np.zeros(20)
-        for name, (i, _) in NK.items():
-            knobs[i] = P[name]
-        self.desk = Desk(
-            stretch.start,
-            stretch.end,
-            rules.origin,
-            rules.stride,
-            np.empty(2 * longest + window, np.float32),
-            np.empty(longest),
-            np.empty(64 * MOST_STARTS),
-            stretch.random,
-            knobs,
-        )
+        rise = temper.rise * (1000 / sweeps) ** 0.11
+        return board, Terms(limits, least_weight, averages, float(level), sweeps, rise, temper.redrafting)
 
-    def terms(self, sweeps: int) -> Terms:
-        return self._terms._replace(sweeps=sweeps)
-
-    def _cell_width(self, packed: Packed, guide: Guide, members: Ints) -> int:
+    def _cell_width(self) -> int:
         """As wide as loses little when durations are rounded up to it, and wide enough to keep the cells few."""
+        packed, guide, members = self._packed, self._guide, self._stretch.members
         jobs, tasks, stride = packed.arrays.jobs[members], packed.arrays.tasks, self._rules.stride
         counts = jobs["end_task"] + jobs["started"] - jobs["first_task"]
         shares = np.repeat((np.minimum(guide.costs, guide.worth)[members] + 1e-9) / counts, counts)
         duration = shares.sum() / (shares / tasks["duration"][ranges(jobs["first_task"], counts)]).sum()
         starts, ends = joined(self._spans.starts, self._spans.ends + self._rules.window)
-        crowded = (ends - starts).sum() / (_MOST_CELLS + _MOST_CELLS_PER_JOB * len(members))
-        return stride * max(int(duration / P["cells"] // stride), int(np.ceil(crowded / stride)), 1)
+        covered = float((ends - starts).sum()) + 4.0 * self._rules.window * len(np.unique(self._tracks_of))
+        crowded = max(covered / (_MOST_CELLS + _MOST_CELLS_PER_JOB * len(members)), self._rules.window / _MOST_WINDOW)
+        return stride * max(int(duration / self._temper.cells_per_gang // stride), int(np.ceil(crowded / stride)), 1)
 
-    def _seat(self, members: Ints) -> tuple[Ints, Ints, Ints, Ints]:
+    def _seat(self) -> tuple[Ints, Ints, Ints, Ints]:
         """The seats by member, where each member's begin, and the track and start of each cell that is not a window."""
-        spans, origin, width = self._spans, self._rules.origin, self.width
+        spans, origin, width = self._spans, self._rules.origin, self._width
         rows, cell_tracks, cell_times, cells = [], [], [], 0
         for track in np.unique(np.r_[0, self._tracks_of]).tolist():
             ours = np.flatnonzero(self._tracks_of == track) if track else np.arange(len(spans.owners))
@@ -130,17 +116,18 @@ class Negotiation:
             rows += [row + np.array([0, cells - len(cell_times[0]), 0, 1]) for row in rows[1:]]
         seats = np.concatenate(rows)
         seats = seats[np.argsort(seats[:, 0], kind="stable")]
-        first_seats = np.r_[seats[:, 0].searchsorted(members), len(seats)]
+        first_seats = np.r_[seats[:, 0].searchsorted(self._stretch.members), len(seats)]
         return seats[:, 1:].copy(), first_seats, np.concatenate(cell_tracks), np.concatenate(cell_times)
 
-    def _limits(self, packed: Packed, free: Floats, cell_tracks: Ints, cell_times: Ints, units: Floats) -> Singles:
-        past, quotas = cell_times + self.width <= self._rules.now, packed.instance.quotas
+    def _limits(self, units: Floats) -> Singles:
+        free, cell_times = self._free, self._cell_times
+        past, quotas = cell_times + self._width <= self._rules.now, self._packed.instance.quotas
         limits = np.where(past, 4 * _MOST_UNITS, np.floor(np.maximum(free, 0) / units[:, None]))
         if quotas and quotas.budget:
-            users = cell_tracks > 0
+            users = self._cell_tracks > 0
             used = np.cumsum(np.array(quotas.peak)[:, None] - free[:, users], axis=1)
             used[:, self._window :] -= used[:, : -self._window].copy()
-            spare = np.maximum(np.array(quotas.budget, np.float64)[:, None] / self.width - used, 0)
+            spare = np.maximum(np.array(quotas.budget, np.float64)[:, None] / self._width - used, 0)
             # The thousandth lets an exact fit through, whatever the rounding.
             means = np.floor(spare / units[:, None]) / self._window + 1e-3
             limits = np.c_[limits, np.where(past[users], 4 * _MOST_UNITS, means)]

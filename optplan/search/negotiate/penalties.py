@@ -82,7 +82,7 @@ def _rise(excess: np.float32, amount: np.float32, toll: np.float32) -> np.float3
 def quote(
     board: Board, seats: Ints, task: int, start: int, span: int, cells: int, count: int, rises: Singles, sums: Floats
 ) -> None:
-    """`sums[i]`: what `count` gangs, each `cells` long, would pay for the first `i` of the `span` cells from `start`."""
+    """`sums[i]`: what `count` gangs, each `cells` long, pay for the first `i` of the `span` cells from `start`."""
     for i in range(span):
         rises[i] = 0
     for seat in range(len(seats)):

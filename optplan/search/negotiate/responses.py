@@ -11,6 +11,9 @@ from optplan.search.state import draw, pick, round_up, set_group
 
 # At most this many starts are compared at once, so that a long window costs no more than a short one.
 MOST_STARTS = 384
+_WHOLE_GROUP = 0.18  # how often a group moves whole, rather than a random part of it
+# A draft has up to this many times more waves than the task's width forces, within this share of the slack.
+_MORE_WAVES, _SLACK_FOR_WAVES = 3, 0.6
 
 
 class Desk(NamedTuple):
@@ -24,7 +27,6 @@ class Desk(NamedTuple):
     sums: Floats
     totals: Floats
     random: Ints
-    knobs: Floats
 
 
 @inlined
@@ -111,7 +113,7 @@ def shift_gangs(
         starts = (min(end - duration, start + reach) - first) // board.width + 1
         if starts < 1 or (starts == 1 and first == start):
             continue
-        moved = count if size == len(groups) or draw(desk.random) < desk.knobs[2] else 1 + pick(desk.random, count)
+        moved = count if size == len(groups) or draw(desk.random) < _WHOLE_GROUP else 1 + pick(desk.random, count)
         load(board, seats, task, start, cells, -moved)
         new_cells = cover(data, board, seats, task, first)
         quote(board, seats, task, first, starts + new_cells - 1, new_cells, moved, desk.rises, desk.sums)
@@ -177,7 +179,7 @@ def draft_chain(
         gangs, duration = data.tasks[task]["gangs"], data.tasks[task]["duration"]
         waves, pitch = data.tasks[task]["length"] // duration, _pitch(board, duration, padded)
         spare = min(
-            gangs - waves, int(desk.knobs[5] * slack) // pitch, int(desk.knobs[4] * gangs / data.tasks[task]["width"])
+            gangs - waves, int(_SLACK_FOR_WAVES * slack) // pitch, _MORE_WAVES * gangs // data.tasks[task]["width"]
         )
         more = pick(random, spare + 1)
         waves, slack = waves + more, slack - more * pitch

@@ -8,8 +8,17 @@ import numpy as np
 from optplan.search.compiling import Floats, Ints, expanded, kernel
 from optplan.search.negotiate.penalties import Board, Singles, adjust_weights, recount_averages
 from optplan.search.negotiate.responses import Desk, draft_chain, hold, lift, shift_gangs
-from optplan.search.packing import ALL, ANY, Jobs, Layout
+from optplan.search.packing import ALL, Jobs, Layout
 from optplan.search.state import copy_groups, copy_job, draw, lies_within, pick, room_of
+
+# How often, in a sweep: a rejected job asks to come in, an uncontested one considers a new draft, and an uncontested
+# group looks for a cheaper start. And how often a job that has a home tries it instead of a draft.
+_ASKING, _CONTENT_REDRAFTING, _RESTLESS, _HOMING = 0.27, 0.017, 0.1, 0.3
+_CLOSE, _SMOOTHINGS = 1.3, 2
+_FIRST_NOISE, _LAST_NOISE = 0.007, 0.0005  # on the cost of a start, in the worth of a full cell
+# A cell's weight holds steady if it is overloaded this share of the time.
+_FIRST_TOLERATED, _LAST_TOLERATED = 0.28, 0.004
+_LEAVING_SWEEPS = 8  # until then the plan is still the one that it began with
 
 
 class Parties(NamedTuple):
@@ -28,13 +37,15 @@ class Terms(NamedTuple):
     averages: int  # how many cells are windows of the average quota
     level: float  # what a full cell is worth
     sweeps: int
+    rise: float
+    redrafting: float
 
 
 @expanded
 def _draft(
     data: Jobs, board: Board, desk: Desk, seats: Ints, number: int, groups: Ints, noise: float
 ) -> tuple[int, float]:
-    """Draft and hold a whole placement. Returns the number of groups held, and their rough cost: infinite if some lack."""
+    """Draft and hold a whole placement. Returns the groups held, and their rough cost: infinite if some lack."""
     job = data.jobs[number]
     first, tasks, size, cost = job["first_task"], job["end_task"] - job["first_task"], job["started"], 0.0
     copy_groups(data.promised[job["first_group"] :], groups, size)
@@ -62,7 +73,7 @@ def _reconsider(
     heat: float,
 ) -> None:
     """The job stays, goes home, takes a new draft or leaves: whichever pays best."""
-    number, K = parties.members[member], desk.knobs
+    number = parties.members[member]
     job, seats = data.jobs[number], board.seats[parties.first_seats[member] : parties.first_seats[member + 1]]
     groups, draft, worth = room_of(data, plan, number), room_of(data, trial, number), parties.worth[member]
     profit = (
@@ -76,7 +87,9 @@ def _reconsider(
     home = data.promised[job["first_group"] : job["first_group"] + job["home"]]
     has_tasks = job["end_task"] > job["first_task"]
     going_home = (
-        job["home"] > 0 and (not has_tasks or draw(desk.random) < 0.3) and lies_within(data, home, desk.start, desk.end)
+        job["home"] > 0
+        and (not has_tasks or draw(desk.random) < _HOMING)
+        and lies_within(data, home, desk.start, desk.end)
     )
     size, cost = 0, np.inf
     if going_home:
@@ -86,7 +99,7 @@ def _reconsider(
     elif has_tasks:
         size, cost = _draft(data, board, desk, seats, number, draft, noise)
         # Equal waves are crude: a draft that comes close is smoothed before it is judged.
-        for _ in range(int(K[12]) if cost < K[10] * (worth[0] - profit) + allowed and size > 1 else 0):
+        for _ in range(_SMOOTHINGS if cost < _CLOSE * (worth[0] - profit) + allowed and size > 1 else 0):
             size, _contested = shift_gangs(data, board, desk, seats, number, draft, size, 0.0, noise)
     paid = lift(data, board, desk, seats, draft[:size])
     if cost < np.inf and worth[int(going_home)] - paid + allowed > profit:
@@ -108,35 +121,37 @@ def negotiate(
     stop: Ints,
 ) -> bool:
     """Negotiate from `plan`. Returns whether `best` has received the best plan that overloaded nothing."""
-    members, K, best_worth = parties.members, desk.knobs, -np.inf
+    members, best_worth = parties.members, -np.inf
     for member in range(len(members)):
         seats = board.seats[parties.first_seats[member] : parties.first_seats[member + 1]]
         hold(data, board, seats, room_of(data, plan, members[member])[: plan.sizes[members[member]]])
     for sweep in range(terms.sweeps + terms.sweeps // 4 + 30):
         progress = min(sweep / terms.sweeps, 1.0)
-        noise, heat = terms.level * K[13] * (K[14] / K[13]) ** progress, K[15] * (1 - progress)
+        noise, heat = terms.level * _FIRST_NOISE * (_LAST_NOISE / _FIRST_NOISE) ** progress, 1 - progress
         for _ in range(len(members)):
             member = pick(desk.random, len(members))
-            number, eagerness = members[member], parties.appeal[member] * K[9]
+            number, eagerness = members[member], parties.appeal[member] * _ASKING
             if plan.sizes[number] and plan.at_home[number] and parties.worth[member, 1] > parties.worth[member, 0]:
-                eagerness = K[7]
+                eagerness = terms.redrafting
             elif plan.sizes[number]:
                 seats = board.seats[parties.first_seats[member] : parties.first_seats[member + 1]]
                 plan.sizes[number], contested = shift_gangs(
-                    data, board, desk, seats, number, room_of(data, plan, number), plan.sizes[number], K[6], noise
+                    data, board, desk, seats, number, room_of(data, plan, number), plan.sizes[number], _RESTLESS, noise
                 )
-                plan.at_home[number], eagerness = 0, K[7] if contested or data.jobs[number]["started"] else K[8]
+                plan.at_home[number], eagerness = (
+                    0,
+                    terms.redrafting if contested or data.jobs[number]["started"] else _CONTENT_REDRAFTING,
+                )
             if draw(desk.random) < eagerness:
                 _reconsider(data, board, desk, parties, plan, trial, member, noise, heat)
         recount_averages(board, terms.limits, terms.averages)
-        # A cell's weight holds steady if it is overloaded this share of the time.
-        tolerated = K[16] * (K[17] / K[16]) ** progress if progress < 1 else 0.0
-        rise = 1 + K[18] * (1 if progress < 1 else 3)
+        tolerated = _FIRST_TOLERATED * (_LAST_TOLERATED / _FIRST_TOLERATED) ** progress if progress < 1 else 0.0
+        rise = 1 + terms.rise * (1 if progress < 1 else 3)
         if not adjust_weights(board, terms.least_weight, rise, rise ** (-tolerated / (1 - tolerated))):
             worth = 0.0
             for member in range(len(members)):
                 worth += parties.worth[member, plan.at_home[members[member]]] if plan.sizes[members[member]] else 0.0
-            if worth > best_worth and sweep > 8:
+            if worth > best_worth and sweep > _LEAVING_SWEEPS:
                 best_worth = worth
                 for number in members:
                     copy_job(data, plan, best, number)

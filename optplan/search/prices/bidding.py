@@ -21,7 +21,7 @@ class Bids(NamedTuple):
 def _cheapest_job(data: Jobs, market: Market, chains: Chains, work: Workspace, number: int) -> tuple[float, int, int]:
     """The job's least cost, and the range of the workspace that holds its groups."""
     job = data.jobs[number]
-    total, first, end, size = 0.0, 0, 0, np.int64(0)
+    total, first, end, size = 0.0, 0, 0, 0
     for chain in range(chains.first_chain[number], chains.first_chain[number + 1]):
         before = size
         cost, size = cheapest_chain(data, market, chains, work, number, chains.chains[chain], size)

@@ -43,7 +43,7 @@ def choose_edges(packed: Packed) -> Ints:
         # Uneven cells cost more: each edge is tried against each stage's start and end.
         thinning = int(np.ceil((cells * stages * (stages + 1.0)).sum() * 2 / allowance))
         points = np.unique(np.r_[points[:: max(thinning, 1)], span_firsts, span_lasts])
-    return np.r_[origin + points * stride, FOREVER].astype(np.int64)
+    return np.append(origin + points * stride, FOREVER)
 
 
 def plan_chains(packed: Packed, edges: Ints, first_cells: Ints) -> Chains:

@@ -109,7 +109,7 @@ def _fill_lanes(work: Workspace, waves: int, cells: int, entry: int, positions: 
 
 @inlined
 def _lane_counts(task: Any, waves: int) -> tuple[int, int]:
-    """Sorted by start, every `width`-th gang follows the one before: so many lanes have `waves` gangs, and one fewer."""
+    """By start, every `width`-th gang follows the one before: so many lanes have `waves` gangs, and one fewer."""
     long = task["gangs"] - (waves - 1) * task["width"]
     return long, task["width"] - long
 

@@ -1,0 +1,153 @@
+"""The engines together, on problems too large to prove."""
+
+import signal
+
+import pytest
+
+import optplan
+from optplan.agents import AGENTS
+from optplan.checker.certificate import certified_bound
+from optplan.exact import Finding
+from optplan.exact.worker import Worker
+from optplan.portfolio import searching, solvers
+from optplan.search.rounds import Search
+from optplan.workloads.generator import generate
+from tests.support.builders import gangs, problem, reservation
+from tests.support.cases import FULL
+from tests.support.solving import schedule_of, solved
+
+MIX = optplan.load(generate("mix", 150, seed=1))
+# The agents accept the first, and the second is worth more.
+RIVALS = problem(reservation("poor", 0, 1, FULL), reservation("rich", 0, 1, FULL, value=5))
+
+
+@pytest.fixture
+def solver_says(monkeypatch):
+    """Replaces the exact solvers by one that reports these findings."""
+
+    def install(*findings):
+        class Scripted:
+            def __init__(self, _):
+                self.done = False
+
+            def poll(self, _):
+                self.done = True
+                return list(findings)
+
+            def stop(self):
+                pass
+
+        monkeypatch.setattr(solvers, "ExactRun", Scripted)
+
+    return install
+
+
+def test_auto_beats_every_agent_and_its_bound_is_certified():
+    result = solved(MIX, work=1)
+    assert result.run.agents == {agent: solved(MIX, agent).objective.value for agent in result.run.agents}
+    assert result.objective.value > max(solved(MIX, agent).objective.value for agent in AGENTS)
+    assert result.objective.value <= certified_bound(MIX, result) <= result.objective.bound
+    assert result.objective.gap < 0.06
+
+
+def test_progress_only_improves_and_ends_at_the_result():
+    heard = []
+    result = solved(MIX, work=0.5, on_progress=heard.append)
+    values, bounds = [each.value or 0 for each in heard], [each.bound for each in heard]
+    assert tuple(heard) == result.progress
+    assert (values, bounds) == (sorted(values), sorted(bounds, reverse=True))
+    assert (values[-1], bounds[-1]) == (result.objective.value, result.objective.bound)
+
+
+@pytest.mark.parametrize(("family", "size"), [("mix", 600), ("jobshop", 22)])
+def test_a_work_limit_repeats_the_plan_on_any_number_of_workers(family, size):
+    task = optplan.load(generate(family, size, seed=2))
+    one, three = (solved(task, work=0.7, workers=workers) for workers in (1, 3))
+    assert (schedule_of(one), one.objective) == (schedule_of(three), three.objective)
+
+
+def test_the_seed_changes_the_search():
+    assert schedule_of(solved(MIX, work=0.3, seed=1)) != schedule_of(solved(MIX, work=0.3, seed=2))
+
+
+def test_on_the_clock_it_stops_when_value_meets_bound():
+    roomy = generate("mix", 200, seed=1, load=0.2)
+    result = optplan.solve(roomy, time_limit=3600)
+    assert result.status == "optimal"
+
+
+def test_no_time_at_all_still_gives_a_checked_plan():
+    result = optplan.solve(MIX, time_limit=0)
+    assert (result.status, optplan.check(MIX, result)) == ("feasible", [])
+
+
+@pytest.mark.parametrize("engine", ["auto", "search", "cpsat", "milp"])
+def test_ctrl_c_keeps_the_best_plan(engine):
+    def press(progress):
+        if progress.source == "search" or engine in ("cpsat", "milp"):
+            signal.raise_signal(signal.SIGINT)
+
+    handler = signal.getsignal(signal.SIGINT)
+    result = optplan.solve(MIX, engine, time_limit=3600, on_progress=press)
+    assert (result.run.interrupted, optplan.check(MIX, result)) == (True, [])
+    assert result.objective.value > 0
+    assert signal.getsignal(signal.SIGINT) is handler
+
+
+@pytest.mark.parametrize(("engine", "value"), [("auto", 5), ("cpsat", 1), ("milp", 1)])
+def test_a_crashed_solver_leaves_the_best_plan_of_the_others(monkeypatch, engine, value):
+    monkeypatch.setattr(Worker, "send", lambda worker, _: worker.kill())
+    result = optplan.solve(RIVALS, engine, work_limit=3)
+    assert result.objective.value == value
+    assert "solver crashed" in result.run.warnings[0]
+
+
+def test_a_failed_search_leaves_the_agents_plan(monkeypatch):
+    monkeypatch.setattr(Search, "run", lambda _: 1 / 0)
+    result = optplan.solve(RIVALS, "search", time_limit=3600)
+    assert result.objective.value == 1
+    assert "the search failed" in result.run.warnings[0]
+
+
+def test_an_invalid_plan_never_leaves(solver_says):
+    solver_says(Finding(schedule={0: gangs((0, 0, 1)), 1: gangs((0, 0, 1))}))
+    result = optplan.solve(RIVALS, "cpsat")
+    assert (result.objective.value, optplan.check(RIVALS, result)) == (1, [])
+    assert "failed the check" in result.run.warnings[0]
+
+
+@pytest.mark.parametrize("claim", [Finding(bound=0), Finding(infeasible=True)])
+def test_a_bound_below_a_checked_plan_is_no_proof(solver_says, claim):
+    solver_says(claim)
+    result = optplan.solve(RIVALS, "cpsat")
+    assert (result.status, result.objective.bound) == ("feasible", 6)
+    assert "bounds were discarded" in result.run.warnings[0]
+
+
+def test_only_a_large_problem_waits_for_compilation(monkeypatch):
+    monkeypatch.setattr(searching, "load_kernels", lambda may_go_on: may_go_on())
+    notices = []
+    small = optplan.solve(generate("small", 21, seed=1), time_limit=0.5, on_notice=notices.append)
+    assert (small.objective.value > 0, notices) == (True, [])
+    optplan.solve(MIX, time_limit=0.3, on_notice=notices.append)
+    assert [notice.split()[0] for notice in notices] == ["Compiling"]
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"engine": "best"}, "unknown engine"),
+        ({"time_limit": -1}, "time limit"),
+        ({"time_limit": float("nan")}, "time limit"),
+        ({"work_limit": "1"}, "work limit"),
+        ({"workers": 0}, "workers"),
+        ({"seed": -1}, "seed"),
+        ({"objective": "speed"}, "unknown objective"),
+        ({"objective": "work", "resource": "gpu"}, "unknown resource"),
+        ({"engine": "milp", "solver": "abacus"}, "does not find"),
+        ({"engine": "cpsat", "solver": "HiGHS"}, "not for 'cpsat'"),
+    ],
+)
+def test_bad_options_name_their_cause(options, cause):
+    with pytest.raises(optplan.InputError, match=cause):
+        optplan.solve(RIVALS, **options)
