@@ -6,7 +6,7 @@ from importlib import import_module
 
 from optplan.core.errors import InputError
 
-COMMANDS = ("run", "render", "gain", "targets", "generate")
+COMMANDS = ("run", "render", "gain", "targets", "ablation", "workers", "generate")
 DEFAULT_COMMAND = "run"
 
 

@@ -1,6 +1,7 @@
 """The field types of the records, with the limits that keep every engine's arithmetic exact."""
 
-from typing import Annotated
+from numbers import Integral
+from typing import Annotated, cast
 
 from pydantic import BeforeValidator, ConfigDict, Field
 
@@ -12,12 +13,15 @@ MAX_TOTAL = 2**61
 NO_UNKNOWN_KEYS = ConfigDict(extra="forbid")
 
 
-def _without_decimal_point(number: object) -> object:
-    """Data frames and spreadsheets write 60000 as 60000.0."""
-    return int(number) if isinstance(number, float) and number.is_integer() else number
+def _as_int(number: object) -> object:
+    """Data frames and spreadsheets write 60000 as 60000.0, and NumPy has integer types of its own."""
+    if type(number) in (int, bool):
+        return number
+    is_whole = isinstance(number, Integral) or (isinstance(number, float) and number.is_integer())
+    return int(cast(float, number)) if is_whole else number
 
 
-_WHOLE = BeforeValidator(_without_decimal_point)
+_WHOLE = BeforeValidator(_as_int)
 
 Integer = Annotated[int, Field(strict=True), _WHOLE]
 Instant = Annotated[int, Field(strict=True, ge=-MAX_NUMBER, le=MAX_NUMBER), _WHOLE]

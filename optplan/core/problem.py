@@ -6,11 +6,12 @@ Times are milliseconds, and an interval holds its start but not its end. `optpla
 from dataclasses import dataclass
 from enum import StrEnum
 from fractions import Fraction
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, with_config
 
 from optplan.core.fields import NO_UNKNOWN_KEYS, Amount, Flag, Instant, Name, Percent, Positive, Resources
+from optplan.core.serialise import to_plain
 
 DAY = 86_400_000
 
@@ -156,3 +157,10 @@ class Problem:
     plan: Plan
     fixed: tuple[FixedLoad, ...] = ()
     reservations: tuple[Reservation, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The problem file's content."""
+        return to_plain(self)
+
+    def __repr__(self) -> str:
+        return f"<Problem: {len(self.reservations)} reservations, capacity {self.plan.capacity}>"

@@ -90,6 +90,7 @@ class Run:
     versions: dict[str, str]
     problem_sha256: str
     work_limit: float | None = None
+    prefer: str | None = None
     interrupted: bool = False
     agents: dict[str, Integer] | None = None  # the leading criterion of each YARN agent that ran to its end
     warnings: tuple[str, ...] = ()

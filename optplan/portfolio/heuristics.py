@@ -67,7 +67,7 @@ class Heuristics:
     def _stopper(self, turn: Budget) -> Callable[[], bool]:
         def should_stop() -> bool:
             turn.charge(_SECONDS_PER_DECISION)
-            time.sleep(0)  # hands the interpreter to the search's threads, which need it only briefly
+            time.sleep(1e-6)  # hands the interpreter to the search's threads, which need it only briefly
             return self._interrupted() or not turn.left()
 
         return should_stop

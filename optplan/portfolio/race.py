@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _BACKENDS: dict[str, Backend] = {"cpsat": "cpsat", "milp": "milp"}
 _POLL_SECONDS = 0.02
+_AGENTS_DUE = 0.5  # of the time, if the search has not made a plan by then
 # Up to this many jobs CP-SAT has the first word, for this long: it often ends the matter before Numba could load.
 _TINY_JOBS, _TINY_SECONDS = 20, 1.0
 # Up to this many jobs the exact solvers are good enough not to wait for the search's compilation.
@@ -105,17 +106,20 @@ class Race:
     def _side_by_side(self, turns: tuple[Turn, ...]) -> None:
         solvers = self._solvers
         solvers.waiting = list(turns)
-        searching = self._start_search(self._budget, self._cores - 1)
-        while not self._is_over() and self._heuristics.run_next():
-            searching.catch_up()
-            searching.listen(0)
-        while not self._is_over() and not (searching.is_done and solvers.are_done):
+        searching = self._start_search(self._budget, self._cores)
+        agents_wait = True
+        while not self._is_over() and not (searching.is_done and solvers.are_done and not agents_wait):
             solvers.start_due()
-            searching.use(self._cores - solvers.cores)
+            if agents_wait and (searching.has_begun or self._budget.spent() > _AGENTS_DUE * self._budget.limit):
+                searching.use(self._cores - solvers.cores - 1)
+                agents_wait = self._heuristics.run_next()
+                searching.catch_up()
+            else:
+                searching.use(self._cores - solvers.cores)
+                time.sleep(_POLL_SECONDS)
             if solvers.listen(0):
                 searching.catch_up()
             searching.listen(0)
-            time.sleep(_POLL_SECONDS)
 
     def _one_after_another(self, turns: tuple[Turn, ...]) -> None:
         """Each engine stops by its own count of work, and hears nothing meanwhile, so timing plays no part."""

@@ -56,6 +56,7 @@ class Heading:
             workers=options.workers,
             time_limit=None if options.repeatable else options.limit,
             work_limit=options.limit if options.repeatable else None,
+            prefer=options.prefer,
             versions=dict(_versions()),
             problem_sha256=digest,
             seconds=round(self.budget.seconds(), 3),

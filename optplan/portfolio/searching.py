@@ -58,6 +58,11 @@ class Searching:
     def is_done(self) -> bool:
         return self._outcome.done()
 
+    @property
+    def has_begun(self) -> bool:
+        """Whether the search is past its set-up, which needs the interpreter, and has a good first plan."""
+        return self._search.rounds > 0 or self.is_done
+
     def use(self, cores: int) -> None:
         self._search.cores = max(cores, 0)
 

@@ -11,7 +11,7 @@ _SECONDS_PER_SWEEP, _SECONDS_PER_MOVE, _SECONDS_TO_SET_UP = 1.5e-6, 1e-5, 1e-5
 _FIRST_SWEEPS, _FEWEST_SWEEPS = 60, 12
 _MOST_SWEEPS = {CALM: 20_000, BOLD: 1_500}
 _POLISH = {CALM: 0.004, BOLD: 0.025}  # moves after each sweep
-_LONGEST_ROUND = 0.2  # of the budget
+_LONGEST_ROUND = 0.25  # of the budget
 _LEAST_ANNEALING, _MOST_ANNEALING = 1 / 64, 4.0  # its time, over negotiation's
 
 
@@ -45,7 +45,9 @@ class Pace:
 
     def next_seconds(self) -> float:
         seconds = self._seconds * (1 if self.temper else self._annealing_share)
-        return min(seconds, _LONGEST_ROUND * self._budget.limit, 0.9 * self._budget.left())
+        seconds, left = min(seconds, _LONGEST_ROUND * self._budget.limit), self._budget.left()
+        # A round much shorter than the one before it would gain nothing, so the last takes the rest.
+        return 0.9 * left if left < 1.6 * seconds else seconds
 
     def recipe(self, core_seconds: float) -> Recipe:
         per_job = core_seconds / self._jobs

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from queue import SimpleQueue
 
 import numpy as np
@@ -37,6 +37,7 @@ class Search:
         self.cores = 1
         self.suggestion: Schedule = {}
         self.best: tuple[int, Layout | None] = (0, None)  # a score, and the first plan that reached it
+        self.rounds = 0
         self.effort = 0.0  # the work done, in one core's modelled seconds
         self._goal, self._budget, self._threads = goal, budget, threads
         self._random, self._stop = np.random.default_rng(seed), np.zeros(1, np.int64)
@@ -45,7 +46,7 @@ class Search:
         self._suggested: Schedule | None = None
         self._pricing: Pricing | None = None
         self._workers: list[Worker] = []
-        self._rounds = 0
+        self._refining: Future[float] | None = None
 
     @property
     def bound(self) -> int | None:
@@ -71,6 +72,7 @@ class Search:
                     continue
                 self._take_suggestion()
                 self._paced_round(pool, pricing, pace)
+            self.stop()
 
     def rehearse(self) -> None:
         """Call every kernel once, in this thread."""
@@ -102,30 +104,37 @@ class Search:
             if plan is not None and (first or self._scoring.of(plan)[0] > self._scoring.of(self._plan)[0]):
                 self._plan = plan
 
+    def _refine(self, pool: ThreadPoolExecutor, pricing: Pricing, seconds: float) -> bool:
+        """Lower the bound: in turn with the rounds, or on a core of its own. Returns whether it has one now."""
+        if self._refining and not self._refining.done():
+            return True
+        if self._refining:
+            self._refining.result()
+        if pricing.wants_more and (self.cores == 1 or self._budget.repeatable):
+            self._budget.charge(pricing.refine(seconds) / max(self.cores, 1))
+        elif pricing.wants_more:
+            self._refining = pool.submit(pricing.refine, self._budget.left())
+            return True
+        return False
+
     def _paced_round(self, pool: ThreadPoolExecutor, pricing: Pricing, pace: Pace) -> None:
-        cores, seconds, guide = max(self.cores, 1), pace.next_seconds(), pricing.guide
-        refining = pool.submit(pricing.refine, seconds) if pricing.wants_more else None
-        if refining and cores == 1:
-            self._budget.charge(refining.result())
-        began, before = self._budget.spent(), self._scoring.of(self._plan)[0]
-        lanes = max(cores - bool(refining), 1)
+        lanes = max(self.cores - self._refine(pool, pricing, pace.next_seconds()), 1)
+        guide, began, before = pricing.guide, self._budget.spent(), self._scoring.of(self._plan)[0]
         count = self._stretch_count(guide, lanes, pace.temper or CALM)
         sharing = lanes if count > 1 else 1
-        recipe = pace.recipe(seconds * sharing)
+        recipe = pace.recipe(pace.next_seconds() * sharing)
         self._round(pool, guide, recipe, lanes, count)
         pace.record(recipe, self._budget.spent() - began, sharing, int(self._scoring.of(self._plan)[0] - before))
-        if refining:
-            refining.result()
+        self.rounds += 1
 
     def _stretch_count(self, guide: Guide, lanes: int, temper: Temper) -> int:
         """1 means that each lane searches the whole plan on its own."""
-        self._rounds += 1
         jobs, crowd = len(self.packed.order), max(self._timeline.crowd(guide.costs), 8)
         each = min(-(-jobs // (lanes * _STRETCH_JOBS[temper])), int(jobs / (lanes * _ROOMY[temper] * crowd)))
         count = lanes * max(each, 1)
         # Periodic and far-reaching jobs can move in whole rounds only. Rounds come in pairs of the two kinds.
         every = 1 if jobs < count * _USABLE * crowd else 2 if each < 1 else 4 * self._timeline.has_periods
-        return 1 if every and (self._rounds - 1) // 2 % every == 0 else count
+        return 1 if every and self.rounds // 2 % every == 0 else count
 
     def _round(self, pool: ThreadPoolExecutor, guide: Guide, recipe: Recipe, lanes: int, count: int) -> None:
         spans = self._timeline.cuts(count, self._random.random()) if count > 1 else [WHOLE] * lanes

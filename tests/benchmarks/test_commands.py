@@ -5,13 +5,15 @@ import pytest
 
 from benchmarks.__main__ import main
 from benchmarks.cases import find_cases
+from benchmarks.commands.ablation import variants
 from benchmarks.commands.gain import densest_first
 from benchmarks.commands.run import chosen_contenders
 from benchmarks.rows import Point, Row, Settings, append_row, read_rows
 from benchmarks.tables import comparison
 from benchmarks.targets import TARGETS, with_straggler
-from optplan import load
+from optplan import check, load, solve
 from optplan.checker import check_schedule
+from optplan.workloads.generator import generate
 from tests.support.builders import problem, problem_dict, reservation, stage
 
 SETTINGS = Settings(seconds=10, workers=2, seed=0, megabytes=4096)
@@ -129,3 +131,14 @@ class Replay:
 def test_a_target_is_met_only_within_its_limits(target, problems, rows, verdicts):
     lines = TARGETS[target].measure(Replay(rows), find_cases(problems, seed=0)).splitlines()[2:]
     assert [line.split("|")[-2].strip() for line in lines] == verdicts
+
+
+def test_every_ablation_still_finds_the_part_that_it_switches_off():
+    task = load(generate("quota", 40, seed=1))
+    plans = {}
+    for name, variant in variants().items():
+        with variant:
+            result = solve(task, "search", work_limit=0.05)
+        assert (result.run.warnings, check(task, result)) == ((), [])
+        plans[name] = result.reservations
+    assert plans["no negotiation"] != plans["everything"] == plans["no exact solvers"]

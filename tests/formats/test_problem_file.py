@@ -3,6 +3,7 @@ import random
 from functools import reduce
 from operator import getitem
 
+import numpy as np
 import pytest
 
 import optplan
@@ -145,3 +146,9 @@ def test_any_value_anywhere_gives_a_problem_or_a_printable_error():
                 assert isinstance(optplan.load(changed(place, value)), optplan.Problem)
             except optplan.InputError as error:
                 assert all(line.isprintable() for line in str(error).splitlines())
+
+
+def test_numpy_integers_are_whole_numbers_and_a_problem_reads_back():
+    plain = load(problem_dict(reservation("a", 0, 2, stage(3), value=7)))
+    assert load(problem_dict(reservation("a", 0, 2, stage(np.int32(3)), value=np.int64(7)))) == plain
+    assert load(plain.to_dict()) == plain

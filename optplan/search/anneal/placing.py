@@ -1,6 +1,5 @@
 """Kernels: placing one whole job."""
 
-
 from optplan.core.skyline import FOREVER
 from optplan.search.anneal.room import Room, fit_earliest, measure, mirror
 from optplan.search.anneal.tracks import Rules, Tracks, hold
