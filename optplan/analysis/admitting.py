@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from math import gcd
 
+from optplan.analysis.evicting import plan_by_eviction
 from optplan.analysis.explanation import Admission, Placed
 from optplan.analysis.shortages import overlap
 from optplan.analysis.surroundings import Surroundings
@@ -37,11 +38,11 @@ def admission(
         *(replace(everyone[other], value=values[other]) for other in newcomers),
     ]
     rest = {other: schedule[other] for other in schedule.keys() - neighbours}
-    result = trials.solve(Surroundings(problem, rest).around(free), seconds)
-    if not has_plan(result):
-        return None
-    after = schedule_of(problem, result) | rest
-    if check_schedule(problem, after):
+    found, least = _replanned(Surroundings(problem, rest).around(free), trials, seconds)
+    after = rest | {
+        other: found[place] for place, other in enumerate((index, *neighbours, *newcomers)) if place in found
+    }
+    if index not in after or check_schedule(problem, after):
         return None
 
     def placed(indices: Iterable[int]) -> tuple[Placed, ...]:
@@ -58,8 +59,29 @@ def admission(
         added=placed(after.keys() & newcomers),
         neighbours=len(neighbours),
         whole=len(neighbours) == len(movable),
-        least=not lost or result.objective.value == result.objective.bound,
+        least=least or not lost,
     )
+
+
+def _replanned(setting: Problem, trials: Trials, seconds: float) -> tuple[Schedule, bool]:
+    """The better of a quick plan and the solver's, and whether no plan keeps more. Empty if there is neither."""
+    own, *others = setting.reservations
+    before = {index: each.placement for index, each in enumerate(others, 1) if each.placement}
+    until = trials.seconds() + seconds
+    quick = plan_by_eviction(setting, before, lambda: not trials.interrupted and trials.seconds() < until) or {}
+    # With a placement, the solver has a plan from its first moment.
+    hinted = replace(own, placement=own.placement or quick.get(0, ()))
+    result = trials.solve(replace(setting, reservations=(hinted, *others)), max(until - trials.seconds(), 0))
+    if not has_plan(result):
+        return quick, False
+
+    def merit(plan: Schedule) -> tuple[bool, int, int, int]:
+        values = {index: setting.reservations[index].value for index in plan}
+        unmoved = sum(plan.get(index) == gangs for index, gangs in before.items())
+        return bool(plan), sum(values[index] for index in plan if index in before), sum(values.values()), unmoved
+
+    best = max(quick, schedule_of(setting, result), key=merit)
+    return best, merit(best)[1] == result.objective.bound
 
 
 def _distance(problem: Problem, schedule: Schedule, index: int, other: int) -> int:

@@ -10,8 +10,8 @@ from optplan.grid.build import build_instance
 from optplan.grid.room import Room
 from optplan.portfolio.reasons import Judge
 
-_BLOCKS = (7_200_000, 3_600_000, 900_000, 300_000, 60_000, 10_000, 1000)
-_FEWEST_BLOCKS, _MOST_BLOCKS, _DEAREST_BLOCKS = 6, 10_000, 4
+_BLOCKS = (21_600_000, 7_200_000, 3_600_000, 900_000, 300_000, 60_000, 10_000, 1000)
+_FEWEST_BLOCKS, _MOST_BLOCKS, _DEAREST_BLOCKS = 10, 10_000, 4
 # A further one is named if it is worth at least this share of the first.
 _MOST_NAMED, _WORTH_NAMING = 3, 0.5
 _SERIES_SHARE = 0.25

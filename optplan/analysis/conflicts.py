@@ -2,19 +2,33 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from fractions import Fraction
+from typing import NamedTuple
 
 from optplan.analysis.explanation import Conflict, Explanation
 from optplan.analysis.trials import Trial, Trials
 from optplan.core.problem import Problem
 from optplan.grid.build import build_instance
 from optplan.grid.fitting import least_area
-from optplan.grid.instance import Instance
+from optplan.grid.instance import Instance, Job
+from optplan.grid.profiles import Profile
 from optplan.portfolio.reasons import impossibilities
 
 # An overfull interval is looked for among this many windows that begin one after another.
-_LONGEST_RUN = 200
+_LONGEST_RUN = 100
+# Of more required reservations than this, those in the busiest interval are tried first.
+_SOLVED_WHOLE = 50
 # One solve may take this share of the time that is left, so that a hard one does not end the search.
 _SHARE = 0.4
+
+
+class _Crowd(NamedTuple):
+    """Jobs whose windows lie in `[start, end)`. With a `fullness` above 1 they need more than there is."""
+
+    fullness: Fraction
+    start: int
+    end: int
+    members: list[int]
 
 
 def conflict_among_required(problem: Problem, trials: Trials) -> Explanation:
@@ -24,34 +38,49 @@ def conflict_among_required(problem: Problem, trials: Trials) -> Explanation:
         first = min(impossible)
         return Explanation(verdict="conflict", conflict=Conflict((required[first].id,), True, impossible[first]))
 
-    members = min(_overfull_sets(build_instance(core)[0]), key=len, default=None)
+    instance, _ = build_instance(core)
+    crowds = list(_crowds(instance))
+    members = min((crowd.members for crowd in crowds if crowd.fullness > 1), key=len, default=None)
+    if members is None and len(required) > _SOLVED_WHOLE and crowds:
+        busiest = max(crowds)
+        near = [job.index for job in instance.jobs if job.release < busiest.end and busiest.start < job.deadline]
+        members = near if _trial(core, near, trials, _SHARE).ruled_out else None
     if members is None:
-        trial = _trial(core, list(range(len(required))), trials, 1)
-        if not trial.ruled_out:
-            return Explanation(verdict="undecided" if trial.schedule is None else "no_conflict")
         members = list(range(len(required)))
+        if not (trial := _trial(core, members, trials, 1)).ruled_out:
+            return Explanation(verdict="undecided" if trial.schedule is None else "no_conflict")
     members, minimal = _shrunk(core, sorted(members), trials)
     return Explanation(verdict="conflict", conflict=Conflict(tuple(required[each].id for each in members), minimal))
 
 
-def _overfull_sets(instance: Instance) -> Iterator[list[int]]:
-    """Jobs that together need more of a resource than there is in an interval that holds all their windows."""
+def _crowds(instance: Instance) -> Iterator[_Crowd]:
+    """For each resource and each start of a window, the first overfull interval from there, or else the fullest."""
     jobs = sorted((job for job in instance.jobs if job.tasks), key=lambda job: job.release)
     for resource in range(len(instance.resources)):
         areas = {job.index: least_area(job, resource) for job in jobs}
+        free = Profile(list(instance.free.times), [level[resource] for level in instance.free.levels])
+        supplied, since, total = {}, jobs[0].release if jobs else 0, 0
+        for time in sorted({time for job in jobs for time in (job.release, job.deadline)}):
+            supplied[time] = total = total + free.area(since, time)
+            since = time
         for position, first in enumerate(jobs):
-            inside, spare, since = [], 0, first.release
-            for job in sorted(jobs[position : position + _LONGEST_RUN], key=lambda job: job.deadline):
-                runs = instance.free.runs(since, job.deadline)
-                spare += sum((end - start) * max(level[resource], 0) for start, end, level in runs) - areas[job.index]
-                since = job.deadline
-                inside.append(job.index)
-                if spare < 0:
-                    inside.sort(key=areas.__getitem__, reverse=True)
-                    while spare + areas[inside[-1]] < 0:
-                        spare += areas[inside.pop()]
-                    yield inside
-                    break
+            inside = sorted(jobs[position : position + _LONGEST_RUN], key=lambda job: job.deadline)
+            yield _fullest(inside, first.release, areas, supplied)
+
+
+def _fullest(jobs: list[Job], start: int, areas: dict[int, int], supplied: dict[int, int]) -> _Crowd:
+    need, fullest = 0, (0, 1, 0)
+    for last, job in enumerate(jobs):
+        need, supply = need + areas[job.index], supplied[job.deadline] - supplied[start]
+        if need * fullest[1] > fullest[0] * supply:
+            fullest = need, supply, last
+        if need > supply:
+            break
+    need, supply, last = fullest
+    members = sorted((job.index for job in jobs[: last + 1]), key=areas.__getitem__, reverse=True)
+    while need - areas[members[-1]] > supply:
+        need -= areas[members.pop()]
+    return _Crowd(Fraction(need, max(supply, 1)), start, jobs[last].deadline, members)
 
 
 def _shrunk(core: Problem, members: list[int], trials: Trials) -> tuple[list[int], bool]:

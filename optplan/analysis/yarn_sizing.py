@@ -19,11 +19,12 @@ class YarnSizing:
     """YARN's default agent admits everything at `capacity` and refuses something at `refused_at`.
 
     More capacity can make it refuse more, so this proves nothing about smaller capacities. Those that it refuses even
-    with capacity to spare are `never_admitted`, and are not counted.
+    at `most_tried`, where all reservations could run at once, are `never_admitted` and are not counted.
     """
 
     capacity: dict[str, int]
     refused_at: dict[str, int] | None
+    most_tried: dict[str, int]
     never_admitted: tuple[str, ...]
 
 
@@ -64,4 +65,4 @@ def yarn_sizing(sizes: Sizes, bracket: Bracket, trials: Trials, seconds: float) 
     if admitting is None:
         return None
     refused_at = sizes.capacity(refusing) if refusing >= 0 else None
-    return YarnSizing(sizes.capacity(admitting), refused_at, tuple(never.values()))
+    return YarnSizing(sizes.capacity(admitting), refused_at, sizes.capacity(sizes.ample), tuple(never.values()))

@@ -154,4 +154,4 @@ def _yarn_rows(yarn: YarnSizing) -> Iterator[Row]:
     if yarn.refused_at:
         yield "", f"by bisection: its default agent refuses some at {amounts(yarn.refused_at)}"
     if yarn.never_admitted:
-        yield "", f"not counting {listed(yarn.never_admitted)}, which it refuses even with capacity to spare"
+        yield "", f"not counting {listed(yarn.never_admitted)}, which it refuses even at {amounts(yarn.most_tried)}"

@@ -117,16 +117,19 @@ def _chain(job: Job, release: int, limits: list[Limit], step: int) -> tuple[Plac
 def _earliest(task: Task, start: int, deadline: int, limits: list[Limit], step: int) -> Placement:
     """The task's gangs, each as early as it can start, drawn from the limits. No gangs if they do not all fit."""
     needs = [(left, amount) for _, resource, left in limits if (amount := task.demand[resource])]
-    length, waiting, placed = task.duration, task.gangs, []
+    length, waiting, promised, placed = task.duration, task.gangs, task.promised_starts, []
     while waiting:
-        start = min([start + -start % step, *[time for time in task.promised_starts if time >= start]])
+        on_grid = start + -start % step
+        start = min([on_grid, *[time for time in promised if time >= start]]) if promised else on_grid
         if start + length > deadline:
             return ()
         possible = start
         for left, amount in needs:
             possible = left.first_room(possible, length, amount)
         if possible == start:
-            count = min([waiting, *[left.least(start, start + length) // amount for left, amount in needs]])
+            count = waiting
+            for left, amount in needs if waiting > 1 else ():
+                count = min(count, left.least(start, start + length) // amount)
             for left, amount in needs:
                 left.take(start, start + length, amount * count)
             placed.append(Gang(task.stage, start, count))

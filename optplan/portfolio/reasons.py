@@ -107,7 +107,7 @@ class Judge:
             bond = "are pinned" if self._problem.reservations[job.index].pinned else "have started"
             span = min(box.start for box in job.started_boxes), max(box.end for box in job.started_boxes)
             return f"for the gangs that {bond}, which run {interval(*span)}{series}"
-        return f"wherever it is placed{series}"
+        return f"wherever it could run{series}"
 
     def _user(self, job: Job) -> str:
         return user_name(self._problem.reservations[job.index].user)

@@ -6,7 +6,7 @@ import optplan
 from optplan.cli.summary import summary
 from optplan.cli.utilisation import utilisation
 from optplan.cli.wording import clock, percent
-from optplan.core.result import Criterion, Run
+from optplan.core.result import Criterion, Prices, Run
 from optplan.formats.result_file import load_result
 from tests.support.builders import fixed, problem_dict
 from tests.support.results import first_rival_wins, two_rivals
@@ -31,8 +31,27 @@ def test_the_summary():
         "Against YARN +50.0%: its default agent reaches 2",
         "Utilisation memory 80% of the free capacity",
         "from 0 to 2s",
+        "Bottlenecks memory from 0 to 2s: rejected reservations are short of it",
         "Time 0.3 s with auto",
     ]
+
+
+def test_prices_name_the_dearest_hours():
+    # 10% of 10 for 2000 ms at 0.01 each.
+    prices = (Prices("capacity", "memory", (0, 4000, 6000), (4000, 6000, 20_000), (0.001, 0.01, 0.0001)),)
+    shown = lines(two_rivals(), replace(load_result(first_rival_wins()), prices=prices))
+    assert shown[-1] == "Bottlenecks memory from 4s to 6s: 10% more is worth about 20"
+
+
+def test_the_prices_of_series_are_added_up_by_the_hour_of_their_cycle():
+    problem = problem_dict(*two_rivals(period=10)["reservations"], max_period=10)
+    prices = (Prices("capacity", "memory", (-9000, 21_000), (-8000, 22_000), (0.01, 0.02)),)
+    shown = lines(problem, replace(load_result(first_rival_wins()), prices=prices))
+    assert shown[-1] == "Bottlenecks memory from 1s to 2s, every 10s: 10% more is worth about 30"
+
+
+def test_without_a_plan_the_summary_says_how_to_find_the_conflict():
+    assert "optplan explain PROBLEM" in lines(two_rivals(), load_result(first_rival_wins("infeasible")))[-1]
 
 
 def test_a_replan_shows_its_criteria():

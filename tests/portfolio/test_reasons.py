@@ -35,7 +35,7 @@ def test_a_short_window_is_told_in_readable_units():
 @pytest.mark.parametrize("keys", [{"fixed": [fixed(2, 3, 6)]}, {"changes": [(2, 4), (3, 10)]}])
 def test_no_stretch_is_long_enough(keys):
     assert last_reason(reservation("a", 0, 5, stage(5, duration=3)), **keys) == (
-        "too_large: even alone, it lacks memory wherever it is placed"
+        "too_large: even alone, it lacks memory wherever it could run"
     )
 
 
@@ -59,7 +59,7 @@ def test_the_resource_that_is_taken_is_named():
     both = {"memory": 10, "vcores": 10}
     rivals = (reservation(name, 0, 1, stage({"memory": 5, "vcores": 6})) for name in "ab")
     assert last_reason(*rivals, accepted=[0], capacity=both) == (
-        "crowded_out: the accepted reservations leave it short of vcores wherever it is placed"
+        "crowded_out: the accepted reservations leave it short of vcores wherever it could run"
     )
 
 
