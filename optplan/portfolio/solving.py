@@ -21,7 +21,7 @@ from optplan.portfolio.settling import Settler
 from optplan.portfolio.vicinity import settle_nearby
 
 # Kept back from the time limit, to check the last plan and to write up the result.
-_CLOSING_SECONDS_PER_RESERVATION = 8e-5
+_CLOSING_SECONDS_PER_RESERVATION = 1.1e-4
 _CLOSING_SECONDS_PER_PROMISE = 2e-4
 # The agents go first when they take no longer than this.
 _QUICK_SECONDS = 0.1
@@ -90,7 +90,7 @@ def _plan(settler: Settler, budget: Budget) -> None:
     if settler.heuristics.expected_seconds <= _QUICK_SECONDS:
         settler.heuristics.run_all()
     closing = _CLOSING_SECONDS_PER_RESERVATION * jobs + _CLOSING_SECONDS_PER_PROMISE * len(settler.promises.homes)
-    solving = budget.part(budget.left() - (0 if budget.repeatable else min(closing, budget.limit / 4)))
+    solving = budget.part(budget.left() - (0 if budget.repeatable else min(closing, budget.limit / 2.5)))
     aiming = solving.part(solving.left() - kept_back(options.prefer, jobs, solving.left()))
     if not settle_nearby(settler, aiming):
         settler.settle(aiming)

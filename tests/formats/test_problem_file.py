@@ -149,6 +149,6 @@ def test_any_value_anywhere_gives_a_problem_or_a_printable_error():
 
 
 def test_numpy_integers_are_whole_numbers_and_a_problem_reads_back():
-    plain = load(problem_dict(reservation("a", 0, 2, stage(3), value=7)))
-    assert load(problem_dict(reservation("a", 0, 2, stage(np.int32(3)), value=np.int64(7)))) == plain
-    assert load(plain.to_dict()) == plain
+    plain = optplan.load(problem_dict(reservation("a", 0, 2, stage(3), value=7)))
+    assert optplan.load(problem_dict(reservation("a", 0, 2, stage(np.int32(3)), value=np.int64(7)))) == plain
+    assert optplan.load(plain.to_dict()) == plain
