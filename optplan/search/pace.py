@@ -34,7 +34,7 @@ FILL = Recipe(0, 0.0)
 class Pace:
     """Negotiation and annealing take turns. Rounds grow, and whatever has gained most of late gets more time."""
 
-    def __init__(self, budget: Budget, jobs: int, favourite: Temper) -> None:
+    def __init__(self, budget: Budget, jobs: float, favourite: Temper) -> None:
         self._budget, self._jobs = budget, jobs
         self.temper: Temper | None = favourite  # of the next round; None if it only anneals
         self._last_temper = favourite

@@ -43,6 +43,9 @@ class Search:
         self._random, self._stop = np.random.default_rng(seed), np.zeros(1, np.int64)
         self._scoring, self._timeline = Scoring(self.packed, goal), Timeline(self.packed)
         self._plan = self.packed.empty_layout()
+        # What a job costs to search, against one that runs once and has no quota.
+        quotas = 1 if instance.quotas is None else 2 if instance.quotas.budget is None else 6
+        self._heaviness = quotas * len(self.packed.arrays.shifts) / len(self.packed.order)
         self._suggested: Schedule | None = None
         self._pricing: Pricing | None = None
         self._workers: list[Worker] = []
@@ -65,7 +68,7 @@ class Search:
             count = 1 if self._timeline.has_periods else -(-len(self.packed.order) // _STRETCH_JOBS[CALM])
             self._round(pool, pricing.guide, FILL, max(self.cores, 1) if count > 1 else 1, count)
             pricing.settle_roughly()
-            pace = Pace(self._budget, len(self.packed.order), self._favourite_temper(pricing.guide))
+            pace = Pace(self._budget, self._heaviness * len(self.packed.order), self._favourite_temper(pricing.guide))
             while not self._is_over():
                 if not self.cores:
                     time.sleep(0.02)
@@ -154,7 +157,7 @@ class Search:
         while len(self._workers) < lanes:
             self._workers.append(Worker(self.packed, self._timeline, self._scoring, self._stop))
         list(pool.map(work, self._workers[:lanes]))
-        effort = recipe.seconds_per_job * sum(len(stretch.members) for stretch in stretches)
+        effort = self._heaviness * recipe.seconds_per_job * sum(len(stretch.members) for stretch in stretches)
         self.effort += effort
         self._budget.charge(effort / lanes + _SECONDS_PER_ROUND)
         self._plan = max(plans, key=lambda plan: self._scoring.of(plan)[0])

@@ -134,11 +134,11 @@ def test_a_target_is_met_only_within_its_limits(target, problems, rows, verdicts
 
 
 def test_every_ablation_still_finds_the_part_that_it_switches_off():
-    task = load(generate("quota", 40, seed=1))
+    task = load(generate("mix", 40, seed=1))
     plans = {}
     for name, variant in variants().items():
         with variant:
-            result = solve(task, "search", work_limit=0.05)
+            result = solve(task, "search", work_limit=0.12)
         assert (result.run.warnings, check(task, result)) == ((), [])
         plans[name] = result.reservations
     assert plans["no negotiation"] != plans["everything"] == plans["no exact solvers"]
