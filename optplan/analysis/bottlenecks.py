@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from optplan.core.problem import Problem, percent_of
 from optplan.core.result import Prices, Result
 from optplan.grid.build import build_instance
+from optplan.grid.periods import extent
 from optplan.grid.room import Room
 from optplan.portfolio.reasons import Judge
 
@@ -83,7 +84,7 @@ def _short_rows(problem: Problem, result: Result) -> Iterator[tuple[_Key, _Row]]
             found, short = judge.shortage(job, room.quota(job), capacity)
         spans: dict[_Key, list[tuple[int, int]]] = {}
         for kind, resource, left in () if found.placement else short:
-            runs = list(left.runs(job.release, job.deadline))
+            runs = list(left.runs(*extent(job)))
             enough = max(min(left.levels) + 1, *(task.demand[resource] for task in job.tasks))
             key: _Key = kind, instance.resources[resource], None if kind == "capacity" else reservation.user
             spans[key] = [(start, end) for start, end, level in runs if level < enough]

@@ -2,18 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cache
 from itertools import groupby
 
 from optplan.core.problem import Placement, Problem, Schedule
 from optplan.core.skyline import FOREVER, Skyline
 from optplan.grid.averages import Average, Excess
-from optplan.grid.fitting import RULED_OUT, UNDECIDED, Fit, Limit, fit
+from optplan.grid.fitting import RULED_OUT, Fit, Limit, fit
 from optplan.grid.instance import Instance, Job
 from optplan.grid.periods import extent
 from optplan.grid.profiles import Profile
 
-_PATIENT_TRIES = 200
+_PATIENT_TRIES, _LATER_STARTS = 200, 30
 
 
 class Room:
@@ -45,9 +46,15 @@ class Room:
         """Under every limit."""
         if any(average.rules_out(job) for average in self.averages(job)):
             return RULED_OUT
-        found = fit(job, self.capacity(job) + self.quota(job), self._problem.plan.step, _PATIENT_TRIES)
-        if found.placement and any(average.excess(job, found.placement) for average in self.averages(job)):
-            return UNDECIDED if job.tasks else RULED_OUT
+        limits, step = self.capacity(job) + self.quota(job), self._problem.plan.step
+        found = fit(job, limits, step, _PATIENT_TRIES)
+        while found.placement and any(average.excess(job, found.placement) for average in self.averages(job)):
+            if not job.tasks:
+                return RULED_OUT
+            # Later, the user's other load may have left the policy's window.
+            first = min(gang.start for gang in found.placement if gang not in job.started)
+            release = first + max((job.deadline - job.release) // _LATER_STARTS, step)
+            found = Fit(fit(replace(job, release=release), limits, step, _PATIENT_TRIES).placement)
         return found
 
     def excesses(self, job: Job, placement: Placement) -> Iterator[Excess]:

@@ -80,6 +80,13 @@ def test_a_quota_grows_with_the_capacity_and_only_its_user_holds_it():
     assert (answer.reason.code, answer.extra_capacity.resources) == ("user_quota_taken", {"memory": 2})
 
 
+def test_an_average_quota_is_waited_out_without_a_solver():
+    posed = problem(*(reservation(name, 0, 1, stage(8)) for name in "ab"), capacity=20, policy=quotas(100, 10, 4))
+    result = optplan.solve(posed, engine="cpsat")
+    (rejected,) = (each.id for each in result.reservations if not each.accepted)
+    assert optplan.explain(posed, result, rejected, time_limit=0).extension.by == ms(4)
+
+
 def test_a_series_is_short_at_a_later_occurrence():
     answer = explained("b", reservation("a", 20, 21, stage(8)), reservation("b", 0, 1, stage(5), period=10))
     assert answer.shortages == (Shortage("capacity", "memory", ms(20), ms(21), 3, (Holder("a", 8),)),)

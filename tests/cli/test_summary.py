@@ -8,7 +8,7 @@ from optplan.cli.utilisation import utilisation
 from optplan.cli.wording import clock, percent
 from optplan.core.result import Criterion, Prices, Run
 from optplan.formats.result_file import load_result
-from tests.support.builders import fixed, problem_dict
+from tests.support.builders import fixed, problem_dict, reservation, stage
 from tests.support.results import first_rival_wins, two_rivals
 
 
@@ -48,6 +48,14 @@ def test_the_prices_of_series_are_added_up_by_the_hour_of_their_cycle():
     prices = (Prices("capacity", "memory", (-9000, 21_000), (-8000, 22_000), (0.01, 0.02)),)
     shown = lines(problem, replace(load_result(first_rival_wins()), prices=prices))
     assert shown[-1] == "Bottlenecks memory from 1s to 2s, every 10s: 10% more is worth about 30"
+
+
+def test_a_dropped_promise_is_short_where_its_started_gang_runs():
+    chain = reservation("b", 0, 4, stage(6, 2), stage(1), interpreter="R_ORDER", placement=[(0, 0, 1), (1, 2, 1)])
+    rival = reservation("a", 1, 2, stage(6), required=True)
+    problem = problem_dict(rival, chain, now=1)
+    shown = lines(problem, optplan.solve(problem))
+    assert "Bottlenecks memory from 1s to 2s: rejected reservations are short of it" in shown
 
 
 def test_without_a_plan_the_summary_says_how_to_find_the_conflict():
