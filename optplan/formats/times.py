@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 from fractions import Fraction
 from typing import NamedTuple
 
+from optplan.core.dates import DATES, EPOCH
 from optplan.core.errors import InputError
 from optplan.core.fields import MAX_NUMBER
 from optplan.core.problem import DAY, Problem
@@ -12,9 +13,6 @@ from optplan.formats.places import quote
 
 NUMBER = r"\d{1,18}(?:\.\d{1,18})?"
 
-_EPOCH = datetime.fromtimestamp(0, UTC)
-# From 1973 to 9892. A problem with smaller instants counts its time from 0.
-_DATES = range(10**11, 25 * 10**13)
 _UNITS = {
     name: size
     for names, size in (
@@ -45,7 +43,7 @@ class Horizon(NamedTuple):
 
     @property
     def has_dates(self) -> bool:
-        return self.first in _DATES
+        return self.first in DATES
 
 
 def parse_duration(text: str) -> int:
@@ -77,7 +75,7 @@ def parse_instant(when: str | int | datetime, horizon: Horizon, after: int | Non
     if re.match(r"\d\d:\d\d", words):
         return _on_its_day(text, _moment(text, f"1970-01-01T{words}") % DAY, horizon, after)
     if re.fullmatch(r"-?\d{1,15}", words):
-        if horizon.has_dates and int(words) not in _DATES:
+        if horizon.has_dates and int(words) not in DATES:
             raise InputError(f"{text} ms since 1970 is {_written(int(words))}; write a date, a time or milliseconds")
         return int(words)
     if _length(text.lower()) is not None:
@@ -85,7 +83,7 @@ def parse_instant(when: str | int | datetime, horizon: Horizon, after: int | Non
             raise InputError(f"{quote(text)} is a duration, and this problem has dates; write a date or a time of day")
         return parse_duration(text)
     instant = _moment(text, words)
-    if instant in _DATES and not horizon.has_dates:
+    if instant in DATES and not horizon.has_dates:
         raise InputError(f"{quote(text)} is a date, and this problem counts time from 0; write milliseconds, or 90m")
     return instant
 
@@ -96,7 +94,7 @@ def _moment(text: str, words: str) -> int:
     except ValueError:
         forms = "2027-03-16T02:00 (UTC, unless it has a zone), as 02:00 or in milliseconds"
         raise InputError(f"{quote(text)} is not an instant; write one as {forms}") from None
-    return (moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH) // timedelta(milliseconds=1)
+    return (moment.replace(tzinfo=moment.tzinfo or UTC) - EPOCH) // timedelta(milliseconds=1)
 
 
 def _on_its_day(text: str, time_of_day: int, horizon: Horizon, after: int | None) -> int:
@@ -111,6 +109,6 @@ def _on_its_day(text: str, time_of_day: int, horizon: Horizon, after: int | None
 
 
 def _written(instant: int) -> str:
-    if not 0 <= instant < _DATES.stop:
+    if not 0 <= instant < DATES.stop:
         return "out of range"
-    return (_EPOCH + timedelta(milliseconds=instant)).isoformat(timespec="seconds").replace("+00:00", "Z")
+    return (EPOCH + timedelta(milliseconds=instant)).isoformat(timespec="seconds").replace("+00:00", "Z")

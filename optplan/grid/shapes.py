@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from optplan.core.problem import Gang, Interpreter, Placement, Plan, Reservation, Stage
 from optplan.core.skyline import FOREVER
+from optplan.grid.words import duration
 
 
 def merged(gangs: Iterable[Gang]) -> Placement:
@@ -29,9 +30,9 @@ def stage_fault(plan: Plan, stage: Stage) -> str | None:
 def period_fault(plan: Plan, reservation: Reservation) -> str | None:
     period, window = reservation.period, reservation.deadline - reservation.arrival
     if period and plan.max_period % period:
-        return f"its period ({period} ms) does not divide the maximum period ({plan.max_period} ms)"
+        return f"its period ({duration(period)}) does not divide the maximum period ({duration(plan.max_period)})"
     if period and window > period:
-        return f"its window ({window} ms) is longer than its period ({period} ms)"
+        return f"its window ({duration(window)}) is longer than its period ({duration(period)})"
     return None
 
 

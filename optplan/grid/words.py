@@ -1,11 +1,10 @@
 """Times and lists as people read them."""
 
 from collections.abc import Callable, Collection, Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
-_EPOCH = datetime.fromtimestamp(0, UTC)
-# Instants from 1973 to 9999 are dates. Smaller ones come from problems that count time from 0.
-_DATES = range(10**11, 25 * 10**13)
+from optplan.core.dates import DATES, EPOCH
+
 _UNITS = (("d", 86_400_000), ("h", 3_600_000), ("m", 60_000), ("s", 1000), ("ms", 1))
 
 
@@ -19,7 +18,7 @@ def duration(milliseconds: int) -> str:
 
 
 def are_dates(instants: Collection[int]) -> bool:
-    return all(instant in _DATES for instant in instants)
+    return all(instant in DATES for instant in instants)
 
 
 def clock(instants: Collection[int]) -> Callable[[int], str]:
@@ -28,7 +27,7 @@ def clock(instants: Collection[int]) -> Callable[[int], str]:
         return duration
     precisions = (("minutes", 60_000), ("seconds", 1000), ("milliseconds", 1))
     precision = next(name for name, size in precisions if not any(instant % size for instant in instants))
-    return lambda instant: (_EPOCH + timedelta(milliseconds=instant)).isoformat(" ", precision).removesuffix("+00:00")
+    return lambda instant: (EPOCH + timedelta(milliseconds=instant)).isoformat(" ", precision).removesuffix("+00:00")
 
 
 def interval(start: int, end: int) -> str:

@@ -1,6 +1,7 @@
 """The best checked plan and the least bounds, kept outside every engine."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from optplan.checker import check_schedule
 from optplan.core.budget import Budget
@@ -9,9 +10,11 @@ from optplan.core.result import Prices, Progress
 from optplan.grid.goal import Floor, Goal
 from optplan.grid.instance import Instance
 from optplan.portfolio.criteria import Aim, moves_score
+from optplan.portfolio.reasons import Judge
 
 # The first aim counts the required reservations. The result's objective is the second.
 LEADING = 1
+_FEW_REJECTED = 100
 
 
 class Ledger:
@@ -42,6 +45,8 @@ class Ledger:
         self.progress: list[Progress] = []
         self.warnings: list[str] = []
         self._discredited: set[str] = set()
+        self._are_impossible_counted = False
+        self._count_impossible()
 
     @property
     def has_plan(self) -> bool:
@@ -85,6 +90,7 @@ class Ledger:
                 self.warn(f"a plan from {source} failed the check and was discarded: {broken[0]}")
             return False
         self.schedule, self.scores = schedule, scores
+        self._count_impossible()
         self._review(source)
         return True
 
@@ -101,6 +107,17 @@ class Ledger:
     def announce(self, message: str) -> None:
         if self._on_notice:
             self._on_notice(message)
+
+    def _count_impossible(self) -> None:
+        """Once few are rejected, leave jobs that cannot fit even alone out of the bounds. Prices may miss them."""
+        if self._are_impossible_counted or not 0 < len(self.instance.jobs) - len(self.schedule) <= _FEW_REJECTED:
+            return
+        self._are_impossible_counted, judge = True, Judge(self.problem, self.instance)
+        possible = tuple(
+            job for job in self.instance.jobs if job.index in self.schedule or not judge.impossibility(job)
+        )
+        for aim, bounds in zip(self.aims, self._bounds, strict=True):
+            bounds["totals"] = Goal(aim.score).ceiling(replace(self.instance, jobs=possible))
 
     def _review(self, source: str) -> None:
         for bounds, score in zip(self._bounds, self.scores, strict=True):

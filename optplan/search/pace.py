@@ -8,7 +8,7 @@ from optplan.search.negotiate.temper import BOLD, CALM, Temper
 
 # For one job on one core. They define the unit of work; a run on the clock corrects them by what it measures.
 _SECONDS_PER_SWEEP, _SECONDS_PER_MOVE, _SECONDS_TO_SET_UP = 1.5e-6, 1e-5, 1e-5
-_FIRST_SWEEPS, _FEWEST_SWEEPS = 60, 12
+_FIRST_SWEEPS, _FEWEST_SWEEPS, _FEWEST_MOVES = 60, 12, 1
 _MOST_SWEEPS = {CALM: 20_000, BOLD: 1_500}
 _POLISH = {CALM: 0.004, BOLD: 0.025}  # moves after each sweep
 _LONGEST_ROUND = 0.25  # of the budget
@@ -56,7 +56,9 @@ class Pace:
             sweeps = min(math.floor(per_job / per_sweep), _MOST_SWEEPS[temper])
             if sweeps >= _FEWEST_SWEEPS:
                 return Recipe(sweeps, _POLISH[temper] * sweeps, temper)
-        return Recipe(0, max(per_job / self._slowness[None] / _SECONDS_PER_MOVE, 0.1))
+        moves = per_job / self._slowness[None] / _SECONDS_PER_MOVE
+        # The last rounds are short. They only fill, so that nothing that would fit is left out.
+        return Recipe(0, moves) if moves >= _FEWEST_MOVES else FILL
 
     def record(self, recipe: Recipe, seconds: float, lanes: int, gain: int) -> None:
         modelled = recipe.seconds_per_job * self._jobs / lanes

@@ -12,7 +12,7 @@ from optplan.exact.worker import Worker
 from optplan.portfolio import searching, solvers
 from optplan.search.rounds import Search
 from optplan.workloads.generator import generate
-from tests.support.builders import gangs, problem, reservation
+from tests.support.builders import fixed, gangs, problem, reservation, stage
 from tests.support.cases import FULL
 from tests.support.solving import schedule_of, solved
 
@@ -74,6 +74,14 @@ def test_on_the_clock_it_stops_when_value_meets_bound():
     roomy = generate("mix", 200, seed=1, load=0.2)
     result = optplan.solve(roomy, time_limit=3600)
     assert result.status == "optimal"
+
+
+def test_it_also_stops_when_all_that_is_rejected_could_not_fit_even_alone():
+    # Half of each step is free but one, so prices see room for the 8-gang. No two steps in a row have it.
+    easy = [reservation(f"easy-{n}", 10 + n, 11 + n, FULL) for n in range(150)]
+    blocked = reservation("blocked", 0, 9, stage(8, 2))
+    result = optplan.solve(problem(*easy, blocked, fixed=[fixed(0, 4, 5), fixed(5, 9, 5)]), time_limit=3600)
+    assert (result.status, result.objective.value) == ("optimal", 150)
 
 
 def test_no_time_at_all_still_gives_a_checked_plan():
