@@ -2,13 +2,21 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench bench-quick
+.PHONY: demo test test-slow test-yarn lint bench bench-quick
 
 demo: .venv/.base
 	$(BIN)/optplan solve models/etl-night.json --time-limit 10
 
 test: .venv/.dev
 	$(BIN)/pytest
+
+# The report's tests need Chromium on the PATH.
+test-slow: .venv/.dev
+	$(BIN)/pytest -m slow
+
+# Needs Java 17 and Maven.
+test-yarn: .venv/.dev
+	$(BIN)/pytest -m hadoop
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

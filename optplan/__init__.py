@@ -14,38 +14,52 @@ from optplan.core.errors import InputError
 from optplan.core.version import __version__
 
 if TYPE_CHECKING:
+    from optplan.analysis.comparing import compare
     from optplan.analysis.explaining import explain
+    from optplan.analysis.exporting import export
     from optplan.analysis.replanning import replan
     from optplan.analysis.sizing import size
     from optplan.checker import Violation
+    from optplan.core.constraints import AtMost, BothOrNeither
     from optplan.core.problem import Problem
     from optplan.core.result import Result
     from optplan.formats.json_file import Source
     from optplan.formats.problem_file import load
     from optplan.portfolio import solve
+    from optplan.reporting import report
 
 __all__ = [
+    "AtMost",
+    "BothOrNeither",
     "InputError",
     "Problem",
     "Result",
     "Violation",
     "__version__",
     "check",
+    "compare",
     "explain",
+    "export",
     "load",
     "replan",
+    "report",
     "size",
     "solve",
 ]
 
 # Imported on first use, so that `optplan --help` waits for none of them.
 _HOMES = {
+    "AtMost": "optplan.core.constraints",
+    "BothOrNeither": "optplan.core.constraints",
     "Problem": "optplan.core.problem",
     "Result": "optplan.core.result",
     "Violation": "optplan.checker",
+    "compare": "optplan.analysis.comparing",
     "explain": "optplan.analysis.explaining",
+    "export": "optplan.analysis.exporting",
     "load": "optplan.formats.problem_file",
     "replan": "optplan.analysis.replanning",
+    "report": "optplan.reporting",
     "size": "optplan.analysis.sizing",
     "solve": "optplan.portfolio",
 }

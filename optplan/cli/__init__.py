@@ -8,7 +8,23 @@ from typing import Annotated
 
 import typer
 
-from optplan.cli import check, explain, replan, size, solve
+from optplan.cli import (
+    check,
+    compare,
+    example,
+    experiment,
+    explain,
+    export,
+    follow,
+    generate,
+    importing,
+    replan,
+    report,
+    schema,
+    size,
+    solve,
+    yarn,
+)
 from optplan.cli.terminal import ExitStatus, emit, prepare_streams, tell
 from optplan.core.errors import InputError
 from optplan.core.version import __version__
@@ -20,11 +36,21 @@ app = typer.Typer(
     rich_markup_mode=None,  # Rich's help takes twice as long to appear
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
+app.command()(example.example)
 app.command()(solve.solve)
 app.command()(check.check)
+app.command()(report.report)
 app.command()(replan.replan)
 app.command()(explain.explain)
 app.command()(size.size)
+app.command()(compare.compare)
+app.command("import")(importing.import_trace)
+app.command()(generate.generate)
+app.command()(experiment.experiment)
+app.command()(export.export)
+app.command()(schema.schema)
+app.command()(follow.follow)
+app.add_typer(yarn.app, name="yarn")
 
 
 def _print_version(wanted: bool) -> None:

@@ -5,13 +5,16 @@ from typing import Annotated
 from typer import Argument, Exit
 
 import optplan
+from optplan.cli.groups import with_groups
+from optplan.cli.problem_file import ProblemFile
 from optplan.cli.terminal import ExitStatus, emit, inert, tell
 
 VIOLATIONS_SHOWN = 50
 
 
+@with_groups
 def check(
-    problem_file: Annotated[str, Argument(metavar="PROBLEM", help="The problem, as JSON.")],
+    problem_file: ProblemFile,
     result_file: Annotated[str, Argument(metavar="RESULT", help="A result from optplan or any other program.")],
 ) -> None:
     """Check a result against every rule, without any solver, and recompute its bound from its prices.
@@ -21,9 +24,9 @@ def check(
     from optplan.formats.problem_file import problem_sha256
     from optplan.formats.result_file import load_result
 
-    problem, result = optplan.load(problem_file), load_result(result_file)
+    problem, result = problem_file.load(), load_result(result_file)
     if result.run and result.run.problem_sha256 != problem_sha256(problem):
-        tell(f"warning: {result_file} was made for a problem that differs from {problem_file}")
+        tell(f"warning: {result_file} was made for a problem that differs from {problem_file.path}")
     violations = optplan.check(problem, result)
     lines = _failure(violations) if violations else _success(problem, result)
     emit("".join(inert(line) + "\n" for line in lines))

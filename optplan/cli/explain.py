@@ -5,11 +5,14 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 import optplan
+from optplan.cli.groups import with_groups
+from optplan.cli.problem_file import ProblemFile
 from optplan.cli.terminal import ExitStatus, emit, tell
 
 
+@with_groups
 def explain(
-    problem_file: Annotated[str, Argument(metavar="PROBLEM", help="The problem, as JSON.")],
+    problem_file: ProblemFile,
     result_file: Annotated[str | None, Argument(metavar="[RESULT]", help="A result for that problem.")] = None,
     name: Annotated[str | None, Argument(metavar="[ID]", help="The reservation to explain.")] = None,
     time_limit: Annotated[float, Option(metavar="SECONDS", help="Stop solving after this long.")] = 3,
@@ -22,7 +25,7 @@ def explain(
     """
     from optplan.cli.answers import explanation_text, json_text
 
-    problem = optplan.load(problem_file)
+    problem = problem_file.load()
     explanation = optplan.explain(problem, result_file, name, time_limit, on_notice=tell)
     emit(json_text(explanation.to_dict()) if as_json else explanation_text(problem, explanation))
     if explanation.interrupted:

@@ -1,9 +1,7 @@
 """What the commands that make a plan share: their options, and all from the solve to the exit status."""
 
-import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from functools import wraps
 from typing import Annotated, Any, NoReturn
 
 from typer import Exit, Option
@@ -11,7 +9,10 @@ from typer import Exit, Option
 import optplan
 from optplan.cli.terminal import ExitStatus, emit, is_standard_output, tell
 
-ENGINES = "auto, cpsat, milp, search, or one of YARN's agents: aligned-early, aligned-late, greedy-early, greedy-late."
+ENGINES = (
+    "auto, cpsat, milp, search; one of YARN's agents: aligned-early, aligned-late, greedy-early, greedy-late; "
+    "or online-exact, online-replan."
+)
 
 
 @dataclass(frozen=True)
@@ -51,30 +52,6 @@ class Planning:
         """For `optplan.solve`."""
         chosen = {name: value for name, value in asdict(self).items() if value is not None}
         return {name: value for name, value in chosen.items() if name not in ("output", "as_json")}
-
-
-def with_planning_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Show Typer the fields of `Planning` in place of the command's first parameter, which gets them as one record."""
-    _, *own = inspect.signature(command).parameters.values()
-    shared = inspect.signature(Planning).parameters
-
-    @wraps(command)
-    def gathered(**arguments: Any) -> None:
-        command(Planning(**{name: arguments.pop(name) for name in shared}), **arguments)
-
-    parameters = [*own, *shared.values()]
-    vars(gathered)["__signature__"] = inspect.Signature(parameters)
-    gathered.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return gathered
-
-
-def load_problem(path: str) -> "optplan.Problem":
-    from optplan.formats.doubts import doubts
-
-    problem = optplan.load(path)
-    for doubt in doubts(problem):
-        tell(f"warning: {path}: {doubt}")
-    return problem
 
 
 def plan(

@@ -2,18 +2,20 @@
 
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
-from optplan.cli.planning import Planning, load_problem, plan, with_planning_options
+from optplan.cli.groups import with_groups
+from optplan.cli.planning import Planning, plan
+from optplan.cli.problem_file import ProblemFile
 from optplan.cli.terminal import tell
 
 _CAPACITY = "Such as '30% less from 02:00 for 6h' or '64 vcores more from 2027-03-16T02:00 until 08:00'. Repeatable."
 
 
-@with_planning_options
+@with_groups
 def replan(
     planning: Planning,
-    problem_file: Annotated[str, Argument(metavar="PROBLEM", help="The problem that RESULT answers.")],
+    problem_file: ProblemFile,
     result_file: Annotated[str, Option("--from", metavar="RESULT", help="The plan that was promised.")],
     now: Annotated[
         str | None,
@@ -36,14 +38,15 @@ def replan(
     from optplan.formats.problem_file import problem_sha256
     from optplan.formats.result_file import load_result
 
-    problem, earlier = load_problem(problem_file), load_result(result_file)
+    problem, earlier = problem_file.load(), load_result(result_file)
     if earlier.run and earlier.run.problem_sha256 != problem_sha256(problem):
-        tell(f"warning: {result_file} was made for another problem; what {problem_file} lacks of it no longer holds")
+        lacking = f"what {problem_file.path} lacks of it no longer holds"
+        tell(f"warning: {result_file} was made for another problem; {lacking}")
     updated = updated_problem(problem, earlier, now, capacity or [], add or [], cancel or [], retry)
     accounted_for = {reservation.id for reservation in updated.reservations}.union(cancel or ())
     if left_out := sum(reservation.id not in accounted_for for reservation in problem.reservations):
         tell(f"note: leaving out the {left_out:,} that {result_file} rejected; --retry plans for them again")
     if planning.output is not None and save_problem is None:
         tell("note: check and the next replan need the updated problem; --save-problem writes it")
-    inputs = [problem_file, result_file, *(add or ())]
+    inputs = [problem_file.path, result_file, *(add or ())]
     plan(updated, planning, with_objective_of(earlier, planning.keywords()), inputs, save_problem)

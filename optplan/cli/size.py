@@ -2,14 +2,17 @@
 
 from typing import Annotated
 
-from typer import Argument, Exit, Option
+from typer import Exit, Option
 
 import optplan
+from optplan.cli.groups import with_groups
+from optplan.cli.problem_file import ProblemFile
 from optplan.cli.terminal import ExitStatus, emit, is_standard_output, tell
 
 
+@with_groups
 def size(
-    problem_file: Annotated[str, Argument(metavar="PROBLEM", help="The problem, as JSON.")],
+    problem_file: ProblemFile,
     output: Annotated[
         str | None, Option("-o", "--output", metavar="FILE", help="Write the answer and its plan here, as JSON.")
     ] = None,
@@ -24,11 +27,11 @@ def size(
     from optplan.cli.answers import json_text, sizing_text
     from optplan.formats.output import check_writable, write_whole
 
-    problem = optplan.load(problem_file)
+    problem = problem_file.load()
     if output is not None and is_standard_output(output):
         output, as_json = None, True
     if output is not None:
-        check_writable(output, inputs=[problem_file])
+        check_writable(output, inputs=[problem_file.path])
     sizing = optplan.size(problem, time_limit, workers=workers, on_notice=tell)
     try:
         if output is not None:

@@ -1,7 +1,7 @@
 """The result: a verdict for each reservation, what is proven about the plan, and how it was found."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -9,6 +9,9 @@ from optplan.core.changes import Changes
 from optplan.core.fields import Flag, Integer, Name
 from optplan.core.problem import Allocation, Gang
 from optplan.core.serialise import to_plain
+
+if TYPE_CHECKING:
+    import pandas
 
 Status = Literal["optimal", "feasible", "infeasible", "unknown"]
 
@@ -113,6 +116,17 @@ class Result:
     def to_dict(self) -> dict[str, Any]:
         """The result file's content."""
         return to_plain(self)
+
+    def to_dataframe(self, by: Literal["reservation", "gang"] = "reservation") -> "pandas.DataFrame":
+        """A table with a row for each reservation, or for each group of gangs that start together."""
+        from optplan.core.tabular import dataframe
+
+        return dataframe(self, by)
+
+    def _repr_html_(self) -> str:
+        from optplan.core.tabular import html_table
+
+        return html_table(self)
 
     def __repr__(self) -> str:
         accepted = sum(outcome.accepted for outcome in self.reservations)

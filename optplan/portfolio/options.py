@@ -10,7 +10,8 @@ from optplan.core.errors import InputError
 from optplan.core.fields import MAX_NUMBER
 from optplan.exact import check_solver
 
-ENGINES = ("auto", "cpsat", "milp", "search", *AGENTS)
+ONLINE_ENGINES = ("online-exact", "online-replan")
+ENGINES = ("auto", "cpsat", "milp", "search", *AGENTS, *ONLINE_ENGINES)
 PREFERENCES = ("early", "late", "flat")
 _MOST_WORKERS, _MOST_SEED = 1024, 2**31 - 1
 
@@ -46,6 +47,8 @@ class Options:
             raise InputError(f"unknown preference {prefer!r}; choose from {', '.join(PREFERENCES)}")
         if engine in AGENTS and (max_moves is not None or prefer is not None):
             raise InputError(f"{engine!r} decides as YARN does, so it takes neither a cap on moves nor a preference")
+        if engine in ONLINE_ENGINES and (max_moves is not None or prefer is not None):
+            raise InputError(f"{engine!r} only admits in order, so it takes neither a cap on moves nor a preference")
         return cls(
             engine,
             _amount("time limit", time_limit) if work_limit is None else _amount("work limit", work_limit),

@@ -14,7 +14,8 @@ from optplan.portfolio.criteria import aims_of
 from optplan.portfolio.heuristics import run_agent
 from optplan.portfolio.interrupts import noting_interrupts
 from optplan.portfolio.ledger import Ledger
-from optplan.portfolio.options import Options
+from optplan.portfolio.online import online_result
+from optplan.portfolio.options import ONLINE_ENGINES, Options
 from optplan.portfolio.preferences import Preference, kept_back
 from optplan.portfolio.results import Heading, agent_result, solver_result
 from optplan.portfolio.settling import Settler
@@ -47,8 +48,8 @@ def solve(
 
     Args:
         problem: a `Problem`, or anything that `load` takes.
-        engine: `auto`, `cpsat`, `milp`, `search`, or a YARN agent: `aligned-early`, `aligned-late`, `greedy-early`,
-            `greedy-late`.
+        engine: `auto`, `cpsat`, `milp`, `search`; a YARN agent: `aligned-early`, `aligned-late`, `greedy-early`,
+            `greedy-late`; or `online-exact`, `online-replan`.
         workers: how many cores to use; all by default.
         objective: `value`, `count`, or `work`, which is measured in `resource` (by default the plan's first).
         solver: for `milp`, any solver that PuLP finds; HiGHS by default.
@@ -75,6 +76,8 @@ def solve(
                 problem, engine, lambda: interrupted() or budget.spent() > max(budget.limit, 1), snap=False
             )
             return agent_result(heading, values, schedule, refusals)
+        if engine in ONLINE_ENGINES:
+            return online_result(heading, values, on_notice)
         instance, impossible = build_instance(problem)
         ledger = Ledger(problem, instance, aims_of(problem, values), budget, on_progress, on_notice, options.max_moves)
         if ledger.has_cap:

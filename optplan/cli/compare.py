@@ -1,0 +1,5 @@
+"""`optplan compare`."""
+
+
+def compare() -> None:
+    raise NotImplementedError

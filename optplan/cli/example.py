@@ -1,0 +1,5 @@
+"""`optplan example`."""
+
+
+def example() -> None:
+    raise NotImplementedError

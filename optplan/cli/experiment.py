@@ -1,0 +1,5 @@
+"""`optplan experiment`."""
+
+
+def experiment() -> None:
+    raise NotImplementedError

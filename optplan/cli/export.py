@@ -1,0 +1,5 @@
+"""`optplan export`."""
+
+
+def export() -> None:
+    raise NotImplementedError

@@ -1,0 +1,5 @@
+"""`optplan follow`."""
+
+
+def follow() -> None:
+    raise NotImplementedError

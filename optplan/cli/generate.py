@@ -1,0 +1,5 @@
+"""`optplan generate`."""
+
+
+def generate() -> None:
+    raise NotImplementedError

@@ -1,0 +1,5 @@
+"""`optplan importing`."""
+
+
+def import_trace() -> None:
+    raise NotImplementedError

@@ -1,0 +1,5 @@
+"""`optplan report`."""
+
+
+def report() -> None:
+    raise NotImplementedError

@@ -1,0 +1,5 @@
+"""`optplan schema`."""
+
+
+def schema() -> None:
+    raise NotImplementedError
