@@ -1,5 +1,7 @@
-"""Builds the harness around Hadoop's agents."""
+"""Builds the Java programs in `hadoop/`, which drive Hadoop's own classes."""
 
+import fcntl
+import hashlib
 import os
 import shutil
 import subprocess
@@ -9,14 +11,14 @@ from pathlib import Path
 from benchmarks.places import OUTPUT
 
 _SOURCES = Path(__file__).parent / "hadoop"
+_POM = _SOURCES / "pom.xml"
 _BUILD = OUTPUT / "hadoop"
-_JARS = _BUILD / "classpath.txt"
 _LIST_JARS = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:build-classpath"
 
 
-def harness_command() -> list[str]:
-    """Call `build_harness` first."""
-    return ["java", "-cp", f"{_BUILD}{os.pathsep}{_JARS.read_text()}", "Harness"]
+def harness_command(main_class: str = "Harness") -> list[str]:
+    """Call `build_harness` first. Options for the JVM go after the first word."""
+    return ["java", "-cp", f"{_classes()}{os.pathsep}{_jar_list().read_text()}", main_class]
 
 
 @cache
@@ -24,22 +26,44 @@ def build_harness() -> str | None:
     """Fetch Hadoop's jars and compile, unless that is up to date. Returns why it cannot be done, if so."""
     if missing := [tool for tool in ("java", "javac", "mvn") if not shutil.which(tool)]:
         return f"needs Java 17 and Maven, and finds no {', '.join(missing)}"
-    if _is_built():
-        return None
     _BUILD.mkdir(parents=True, exist_ok=True)
-    sources = map(str, _SOURCES.glob("*.java"))
-    return _step("mvn", "-B", "-q", "-f", str(_SOURCES / "pom.xml"), _LIST_JARS, f"-Dmdep.outputFile={_JARS}") or _step(
-        "javac", "--release", "17", "-proc:none", "-cp", _JARS.read_text(), "-d", str(_BUILD), *sources
-    )
+    with (_BUILD / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        return _fetch() or _compile()
 
 
-def _is_built() -> bool:
-    compiled = _BUILD / "Harness.class"
-    return (
-        compiled.exists()
-        and all(source.stat().st_mtime < compiled.stat().st_mtime for source in _SOURCES.iterdir())
-        and all(Path(jar).exists() for jar in _JARS.read_text().split(os.pathsep))
-    )
+def _fetch() -> str | None:
+    listed = _jar_list()
+    if listed.exists() and all(Path(jar).is_file() for jar in listed.read_text().split(os.pathsep)):
+        return None
+    return _step("mvn", "-B", "-q", "-f", str(_POM), _LIST_JARS, f"-Dmdep.outputFile={listed}")
+
+
+def _compile() -> str | None:
+    if _classes().exists():
+        return None
+    draft = _BUILD / "draft"
+    shutil.rmtree(draft, ignore_errors=True)
+    options = ["--release", "17", "-proc:none", "-cp", _jar_list().read_text(), "-d", str(draft)]
+    if fault := _step("javac", *options, *map(str, _SOURCES.glob("*.java"))):
+        return fault
+    draft.rename(_classes())
+    return None
+
+
+@cache
+def _jar_list() -> Path:
+    return _BUILD / f"jars-{_digest(_POM)}.txt"
+
+
+@cache
+def _classes() -> Path:
+    """Named for its sources, so that a build never changes the classes of a program that is running."""
+    return _BUILD / f"classes-{_digest(_POM, *sorted(_SOURCES.glob('*.java')))}"
+
+
+def _digest(*files: Path) -> str:
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:12]
 
 
 def _step(*command: str) -> str | None:
