@@ -28,19 +28,20 @@ def check_writable(path: str, inputs: Iterable[str] = ()) -> None:
             pass
 
 
-def write_whole(path: str, text: str) -> None:
+def write_whole(path: str, content: str | bytes) -> None:
     """Replace the file's content in one step, keeping its permissions and any link to it. Raises `InputError`."""
+    data = content.encode() if isinstance(content, str) else content
     with _explained(path):
         if _is_stream(Path(path)):
             with Path(path).open("ab") as stream:
-                stream.write(text.encode())
+                stream.write(data)
             return
         target = Path(os.path.realpath(path))
         with _draft_beside(target) as draft:
             with draft.open("wb") as file:
                 if target.exists():
                     shutil.copymode(target, draft)
-                file.write(text.encode())
+                file.write(data)
                 file.flush()
                 os.fsync(file.fileno())
             draft.replace(target)

@@ -1,0 +1,24 @@
+"""CSV that a spreadsheet shows, and never runs."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Sequence
+
+# Apostrophes count as part of the start, so that taking one off always gives the text back.
+_FORMULA = re.compile(r"['\s]*[-=+@\t\r]")
+
+
+def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """Text that a spreadsheet would take for a formula gets an apostrophe before it. `None` is an empty cell."""
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(map(_cell, header))
+    writer.writerows(map(_cell, row) for row in rows)
+    return text.getvalue()
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value

@@ -1,0 +1,30 @@
+"""Reading a file of bounded size."""
+
+from io import BytesIO
+from pathlib import Path
+
+from optplan.core.errors import InputError
+
+MEBIBYTE = 2**20
+MAX_FILE_BYTES = 512 * MEBIBYTE
+
+
+def read_bytes(path: str, limit: int = MAX_FILE_BYTES) -> bytes:
+    """The content of a file or a pipe. Raises `InputError` if it cannot be read or has more than `limit` bytes."""
+    content = BytesIO()
+    try:
+        size = Path(path).stat().st_size
+        with Path(path).open("rb") as file:
+            # A pipe or a device tells no size, and may never end.
+            while size <= limit and (chunk := file.read(MEBIBYTE)):
+                content.write(chunk)
+                size = content.tell()
+    except IsADirectoryError:
+        raise InputError(f"{path}: this is a folder, not a file") from None
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}") from None
+    except ValueError:
+        raise InputError(f"{path!r} cannot be the name of a file") from None
+    if size > limit:
+        raise InputError(f"{path}: the file is larger than the limit of {limit // MEBIBYTE} MiB")
+    return content.getvalue()
