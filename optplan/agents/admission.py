@@ -15,7 +15,7 @@ from optplan.agents.request import Request, request_for
 from optplan.core.errors import InputError
 from optplan.core.problem import Placement, Problem, Reservation
 from optplan.core.result import Reason
-from optplan.core.skyline import Skyline, gang_box
+from optplan.core.skyline import Skyline
 from optplan.grid.shapes import is_valid_placement, local_now, merged
 
 AGENTS = ("aligned-early", "aligned-late", "greedy-early", "greedy-late")
@@ -33,26 +33,30 @@ def admit(problem: Problem, agent: str, *, snap: bool = False) -> Iterator[tuple
     """
     if agent not in AGENTS:
         raise InputError(f"unknown agent {agent!r}; choose from {', '.join(AGENTS)}")
-    family, direction = agent.split("-")
     state = PlanState(problem.plan, problem.fixed)
     undecided = []
     for position, reservation in enumerate(problem.reservations):
-        verdict = _keep(state, reservation) if reservation.placement or reservation.pinned else None
+        verdict = keep(state, reservation) if reservation.placement or reservation.pinned else None
         if verdict is None:
             undecided.append((position, reservation))
         else:
             yield position, verdict
     for position, reservation in undecided:
-        try:
-            request = request_for(state, reservation, early=direction == "early", snap=snap)
-            verdict = _place(state, request, _PLANNERS[family])
-        except RefusalError as refusal:
-            verdict = refusal.reason
-        yield position, verdict
+        yield position, decide(state, reservation, agent, snap=snap)
 
 
-def _keep(state: PlanState, reservation: Reservation) -> Placement | Reason | None:
-    """The promised placement if it is still valid; if not, None where it may be placed afresh."""
+def decide(state: PlanState, reservation: Reservation, agent: str, *, snap: bool = False) -> Placement | Reason:
+    """Place the reservation afresh, and add it to `state` unless it is refused."""
+    family, direction = agent.split("-")
+    try:
+        request = request_for(state, reservation, early=direction == "early", snap=snap)
+        return _place(state, request, _PLANNERS[family])
+    except RefusalError as refusal:
+        return refusal.reason
+
+
+def keep(state: PlanState, reservation: Reservation) -> Placement | Reason | None:
+    """The promised placement, added to `state`, if it is still valid; if not, None where it may be placed afresh."""
     promised = merged(reservation.placement)
     code, fault = "invalid_request", "it breaks the reservation's own definition"
     if is_valid_placement(state.plan, reservation, promised):
@@ -86,6 +90,6 @@ def _place(state: PlanState, request: Request, planners: tuple[Planner, ...]) ->
 
 
 def _checked_skyline(state: PlanState, reservation: Reservation, placement: Placement) -> Skyline:
-    skyline = state.skyline(gang_box(state.plan, reservation, gang) for gang in placement)
+    skyline = state.held(reservation, placement)
     check_limits(state, reservation, skyline)
     return skyline

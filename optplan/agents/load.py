@@ -5,7 +5,7 @@ from itertools import pairwise
 from math import lcm
 
 from optplan.agents.refusal import limit_work
-from optplan.agents.steps import Ledger, Span, combine, joined, plus, shifted, view
+from optplan.agents.steps import Ledger, Operation, Span, combine, joined, plus, shifted, view
 from optplan.core.skyline import FOREVER, Skyline
 
 TOO_MANY_OCCURRENCES = "periodic reservations occur too often in the time that it would have to examine"
@@ -47,14 +47,16 @@ class Load:
         self.once = Ledger(once)
         self.patterns: dict[int, Skyline] = {}
 
-    def add(self, skyline: Skyline, period: int) -> None:
+    def add(self, skyline: Skyline, period: int, operation: Operation = plus) -> None:
+        """With `minus`, it takes out what was added."""
         if not period:
-            self.once.add(skyline)
+            self.once.add(skyline, operation)
         elif len(skyline.times) > 1:
             pattern = pattern_of(skyline, period)
-            self.patterns[period] = (
-                combine(plus, self.patterns[period], pattern) if period in self.patterns else pattern
-            )
+            total = combine(operation, self.patterns[period], pattern) if period in self.patterns else pattern
+            self.patterns[period] = total
+            if not any(map(any, total.levels)):
+                del self.patterns[period]
 
     @property
     def density(self) -> float:

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from optplan.agents.calculators import calculator_for, single
 from optplan.agents.load import Load
 from optplan.agents.steps import highest, minus
-from optplan.core.problem import FixedLoad, Plan, Reservation, percent_of
-from optplan.core.skyline import Box, Skyline, Vector, capacity_boxes, vector
+from optplan.core.problem import FixedLoad, Placement, Plan, Reservation, percent_of
+from optplan.core.skyline import Box, Skyline, Vector, capacity_boxes, gang_box, vector
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +55,9 @@ class PlanState:
     def skyline(self, boxes: Iterable[Box]) -> Skyline:
         return Skyline.of(boxes, len(self.capacity))
 
+    def held(self, reservation: Reservation, placement: Placement) -> Skyline:
+        return self.skyline(gang_box(self.plan, reservation, gang) for gang in placement)
+
     def loads_seen_by(self, user: str | None) -> list[Load]:
         return [self.load, self.users[user]] if self.plan.policy.has_quotas else [self.load]
 
@@ -62,3 +65,18 @@ class PlanState:
         """Take the load in, with no check."""
         for load in self.loads_seen_by(reservation.user):
             load.add(skyline, reservation.period)
+
+    def add_all(self, placed: Iterable[Reservation]) -> None:
+        """Each at its placement, with no check. Like loads go in as one piece, which is much quicker."""
+        batches: defaultdict[object, list[Reservation]] = defaultdict(list)
+        for each in placed:
+            user = each.user if self.plan.policy.has_quotas else None
+            batches[user, each.id if each.period else None].append(each)
+        for batch in batches.values():
+            self.add(
+                batch[0], self.skyline(gang_box(self.plan, each, gang) for each in batch for gang in each.placement)
+            )
+
+    def remove(self, reservation: Reservation, skyline: Skyline) -> None:
+        for load in self.loads_seen_by(reservation.user):
+            load.add(skyline, reservation.period, minus)

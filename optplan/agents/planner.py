@@ -11,7 +11,7 @@ from optplan.agents.request import Request
 from optplan.agents.steps import Span, amended, minus
 from optplan.agents.task import Allocator, StageTask
 from optplan.core.problem import Gang, Interpreter, Placement, Stage
-from optplan.core.skyline import FOREVER, Skyline, gang_box, vector
+from optplan.core.skyline import FOREVER, Skyline, vector
 from optplan.grid.shapes import merged, stage_fault
 
 
@@ -64,7 +64,7 @@ class Planner:
             if interpreter.ordered:
                 window = (max(starts) + duration, request.end) if early else (request.start, min(starts))
             else:
-                held = state.skyline(gang_box(plan, reservation, gang) for gang in gangs)
+                held = state.held(reservation, tuple(gangs))
                 room, load = amended(room, held, minus), amended(load, held)
         return None
 

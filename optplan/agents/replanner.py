@@ -1,0 +1,91 @@
+"""YARN's simple capacity replanner: where the plan is over its capacity, the newest reservations are deleted."""
+
+from collections.abc import Iterator
+from heapq import heapify, heappop, heappush
+
+from optplan.agents.plan import PlanState
+from optplan.agents.steps import Span
+from optplan.core.problem import Problem, Reservation
+from optplan.core.skyline import FOREVER, Vector
+
+
+def evicted(problem: Problem, window: int | None = None) -> list[int]:
+    """The positions of the promises that it deletes, in that order. The later in the problem, the newer.
+
+    It looks at `now` and at each step after it, for `window` ms or else for as long as anything is planned.
+    Raises `RefusalError` if that means looking at too many occurrences.
+    """
+    plan, everyone = problem.plan, problem.reservations
+    promised = {position: each for position, each in enumerate(everyone) if each.placement}
+    if not promised:
+        return []
+    state = PlanState(plan, problem.fixed)
+    state.add_all(promised.values())
+    now = plan.round_down(min(each.arrival for each in promised.values())) if plan.now is None else plan.now
+    last = max(now, state.load.once.times[-1], *(each.arrival for each in promised.values()))
+    horizon = last + plan.max_period if window is None else now + window
+
+    def sample(time: int) -> int:
+        return now + plan.round_up(time - now)
+
+    active, deleted = _Active(promised), []
+    # Deleting only lowers the load, so every overload lies within one of those there were at first.
+    for start, end in list(_overloads(state, now, horizon)):
+        while (overload := next(_overloads(state, start, end), None)) is not None:
+            if (instant := sample(overload[0])) >= overload[1]:
+                start = instant
+            elif (position := active.pop_newest(instant)) is None:
+                start = sample(active.next_arrival)
+            else:
+                state.remove(everyone[position], state.held(everyone[position], everyone[position].placement))
+                deleted.append(position)
+                start = instant
+    return deleted
+
+
+def next_window(reservation: Reservation, instant: int) -> Span | None:
+    """Its first window that ends after `instant`. A series has one in each period from its arrival on."""
+    arrival, deadline, period = reservation.arrival, reservation.deadline, reservation.period
+    if instant < deadline:
+        return arrival, deadline
+    if not period:
+        return None
+    shift = ((instant - deadline) // period + 1) * period
+    return arrival + shift, deadline + shift
+
+
+def _overloads(state: PlanState, start: int, end: int) -> Iterator[Span]:
+    if start < end:
+        for span in state.load.telling_spans(start, end, ()):
+            for first, last, load in state.load.over(*span).runs(*span):
+                if _is_over(state, load):
+                    yield first, last
+
+
+def _is_over(state: PlanState, load: Vector) -> bool:
+    return any(load[resource] > state.capacity[resource] for resource in state.calculator.shares)
+
+
+class _Active:
+    """The reservations whose window holds an instant, for instants that never go back."""
+
+    def __init__(self, reservations: dict[int, Reservation]) -> None:
+        self._reservations = reservations
+        self._waiting = [(each.arrival, position) for position, each in reservations.items()]
+        heapify(self._waiting)
+        self._arrived: list[int] = []  # positions, negated
+
+    @property
+    def next_arrival(self) -> int:
+        return self._waiting[0][0] if self._waiting else FOREVER
+
+    def pop_newest(self, instant: int) -> int | None:
+        while self.next_arrival <= instant:
+            heappush(self._arrived, -heappop(self._waiting)[1])
+        while self._arrived:
+            position = -heappop(self._arrived)
+            if window := next_window(self._reservations[position], instant):
+                if window[0] <= instant:
+                    return position
+                heappush(self._waiting, (window[0], position))
+        return None

@@ -1,0 +1,50 @@
+"""The solving engines as the agent of a live plan."""
+
+from dataclasses import dataclass, replace
+
+from optplan.core.problem import FixedLoad, Placement, Problem, Reservation
+from optplan.core.result import Reason
+from optplan.core.skyline import allocation_of
+from optplan.portfolio import solve
+from optplan.system.booking import RefusedError
+
+_MOVING_ENGINE = "online-replan"
+_NO_PLAN = Reason("no_plan", "no plan was found that keeps what is booked already; re-plan first")
+
+
+@dataclass(frozen=True, slots=True)
+class ExactAgent:
+    engine: str
+    time_limit: float
+    workers: int | None
+
+    def place(self, booked: Problem, request: Reservation) -> dict[str, Placement]:
+        """The placements, by id, of the request and of the bookings that may have moved for it."""
+        setting = _movable(booked) if self.engine == _MOVING_ENGINE else _held_still(booked, request)
+        problem = replace(setting, reservations=(*setting.reservations, replace(request, required=False)))
+        result = solve(problem, self.engine, self.time_limit, workers=self.workers, objective="count")
+        if result.run and result.run.interrupted:
+            raise KeyboardInterrupt
+        if not all(outcome.accepted for outcome in result.reservations[:-1]):
+            raise RefusedError(_NO_PLAN)
+        if reason := result.reservations[-1].reason:
+            raise RefusedError(reason)
+        return {outcome.id: outcome.gangs or () for outcome in result.reservations}
+
+
+def _movable(booked: Problem) -> Problem:
+    return replace(booked, reservations=tuple(replace(each, required=True) for each in booked.reservations))
+
+
+def _held_still(booked: Problem, request: Reservation) -> Problem:
+    """What runs once becomes fixed load, so that an overload elsewhere is no obstacle. Fixed load cannot recur."""
+    plan = booked.plan
+    reach = plan.policy.window if plan.policy.has_quotas else 0
+    near = [
+        FixedLoad(each.id, allocation_of(plan, each, each.placement), each.user)
+        for each in booked.reservations
+        if not each.period
+        and (request.period or (each.arrival < request.deadline + reach and request.arrival - reach < each.deadline))
+    ]
+    series = tuple(replace(each, pinned=True) for each in booked.reservations if each.period)
+    return replace(booked, fixed=(*booked.fixed, *near), reservations=series)

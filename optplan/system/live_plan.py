@@ -1,0 +1,172 @@
+"""A plan that takes requests one at a time, as YARN's does."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, Self
+
+from optplan.agents import AGENTS, DEFAULT_AGENT
+from optplan.agents.admission import decide, keep
+from optplan.agents.replanner import next_window
+from optplan.core.problem import Allocation, FixedLoad, Plan, Problem, Reservation
+from optplan.core.result import Reason, Result
+from optplan.core.skyline import FOREVER
+from optplan.formats.json_file import Source
+from optplan.formats.problem_file import load
+from optplan.grid.shapes import local_now
+from optplan.system import arguments
+from optplan.system.booking import Booking, RefusedError
+from optplan.system.exact_agent import ExactAgent
+from optplan.system.register import Register
+from optplan.system.replanners import Replanner
+
+Definition = Reservation | Mapping[str, Any]
+
+
+class LivePlan:
+    """Bookings against one capacity. Times are milliseconds, and mappings are written as in a problem file.
+
+    Args:
+        plan: the capacity and the rules. Its `now` is the clock, which only `advance` moves.
+        agent: any engine of `optplan.solve`. Only `online-replan` moves other bookings to admit a request.
+        fixed: load that is simply there.
+        time_limit: the seconds that a solving engine may take over one request, on `workers` cores.
+
+    A call that raises leaves the plan as it was: `InputError` for a bad argument, `RefusedError` for a refusal.
+    It is not safe to use from several threads at once.
+    """
+
+    def __init__(
+        self,
+        plan: Plan | Mapping[str, Any],
+        agent: str = DEFAULT_AGENT,
+        fixed: Iterable[FixedLoad | Mapping[str, Any]] = (),
+        *,
+        time_limit: float = 10,
+        workers: int | None = None,
+    ) -> None:
+        arguments.check_agent(agent, time_limit, workers)
+        self._agent, self._exact = agent, ExactAgent(agent, time_limit, workers)
+        self._register = Register(load({"version": 1, "plan": plan, "fixed": list(fixed), "reservations": []}))
+
+    @classmethod
+    def from_problem(cls, problem: Problem | Source, result: Result | Source | None = None, **options: Any) -> Self:
+        """A plan that holds what `result` accepted, or else the problem's promises, even if they overload it.
+
+        The other reservations are left out. `options` are `agent`, `time_limit` and `workers`.
+        """
+        promised = arguments.promises(problem, result)
+        live = cls(promised.plan, fixed=promised.fixed, **options)
+        live._register = Register(promised)
+        return live
+
+    @property
+    def plan(self) -> Plan:
+        """The capacity, the rules and the clock, as they now are."""
+        return self._register.state.plan
+
+    def to_problem(self) -> Problem:
+        """The bookings as promises, the oldest first."""
+        return self._register.problem()
+
+    def create(self, reservation: Definition) -> Booking:
+        """Book it. A `placement` that it comes with is kept if it is valid."""
+        request = arguments.reservation(reservation, self.plan)
+        self._register.check_unused(request.id)
+        return self._admit(request)
+
+    def update(self, reservation: Definition) -> Booking:
+        """Plan the booking of this id afresh, as the newest. If that fails, it stays as it was.
+
+        It keeps its place only if it is pinned, or if it has started, its stages are the same and the place is valid.
+        """
+        request = arguments.reservation(reservation, self.plan)
+        old = self._register.booked(request.id).reservation
+        with self._register.lifted(old):
+            if not request.pinned and _runs_on(self.plan, old, request):
+                with suppress(RefusedError):
+                    return self._admit(replace(request, placement=old.placement))
+            return self._admit(request if request.pinned else replace(request, placement=()))
+
+    def delete(self, id: str) -> None:
+        """Nothing else moves."""
+        self._register.remove(id)
+
+    def get(self, id: str) -> Booking | None:
+        return self._register.bookings.get(id)
+
+    def bookings(
+        self, *, start: int | None = None, end: int | None = None, user: str | None = None, id: str | None = None
+    ) -> list[Booking]:
+        """Those of `user` whose window meets `[start, end]`, both ends included, the oldest first.
+
+        As in YARN the window counts, and not the allocation, and an `id` overrides the other arguments.
+        """
+        if id is not None:
+            return [booking] if (booking := self.get(id)) else []
+        start, end = arguments.span(start, end)
+        return [
+            booking
+            for booking in self._register.bookings.values()
+            if user in (None, booking.reservation.user)
+            and (next_window(booking.reservation, start) or (FOREVER + 1,))[0] <= end
+        ]
+
+    def availability(self, start: int, end: int, user: str | None = None) -> tuple[Allocation, ...]:
+        """What is free in `[start, end)`, from run to run; with a `user`, within their instantaneous quota too."""
+        return self._register.free(*arguments.span(start, end), user)
+
+    def advance(self, now: int) -> None:
+        """Move the clock on. Nothing new starts before it."""
+        self._register.state.plan = arguments.plan_at(self.plan, now)
+
+    def archive(self, now: int) -> list[str]:
+        """Forget the bookings that ended a policy window or more before `now`, and return their ids. Series stay."""
+        policy = self.plan.policy
+        limit = arguments.instant("now", now) - (policy.window if policy.has_quotas else 0)
+        over = [id for id, booking in self._register.bookings.items() if not next_window(booking.reservation, limit)]
+        for id in over:
+            self.delete(id)
+        return over
+
+    def set_capacity(self, capacity: Mapping[str, int]) -> None:
+        """The named resources have this capacity, up to any change that is still to come. Quotas follow it.
+
+        No booking is touched, so the plan may be overloaded until `replan`.
+        """
+        if (plan := arguments.plan_with_capacity(self.plan, capacity)) != self.plan:
+            self._register.rebuild(plan)
+
+    def replan(self, replanner: Replanner) -> list[str]:
+        """Keep what the replanner keeps, where it puts it, and return the ids of the rest."""
+        problem = self.to_problem()
+        kept = arguments.placements(problem, replanner(problem))
+        dropped = [id for id in self._register.bookings if id not in kept]
+        for id in dropped:
+            self.delete(id)
+        self._register.move(kept)
+        return dropped
+
+    def _admit(self, request: Reservation) -> Booking:
+        register = self._register
+        verdict = keep(register.state, request) if request.placement else None
+        if verdict is None and self._agent in AGENTS:
+            verdict = decide(register.state, request, self._agent)
+        elif verdict is None:
+            others = register.problem(without=request.id)
+            placements = self._exact.place(others, replace(request, placement=()))
+            verdict = placements.pop(request.id)
+            register.move(placements)
+            register.state.add(request, register.state.held(request, verdict))
+        if isinstance(verdict, Reason):
+            raise RefusedError(verdict)
+        return register.enter(replace(request, placement=verdict))
+
+    def __repr__(self) -> str:
+        return f"<LivePlan: {len(self._register.bookings)} bookings, capacity {self.plan.capacity}, {self._agent}>"
+
+
+def _runs_on(plan: Plan, old: Reservation, new: Reservation) -> bool:
+    """Whether the booking has started, and is still to do the same work."""
+    has_started = min(gang.start for gang in old.placement) < local_now(plan, old)
+    return has_started and (old.stages, old.period) == (new.stages, new.period)
