@@ -8,7 +8,8 @@ from enum import StrEnum
 from fractions import Fraction
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, with_config
+from pydantic import AfterValidator, Field, with_config
+from pydantic_core import PydanticCustomError, to_json
 
 from optplan.core.fields import NO_UNKNOWN_KEYS, Amount, Flag, Instant, Name, Percent, Positive, Resources
 from optplan.core.serialise import to_plain
@@ -148,12 +149,21 @@ class Plan:
         return time // self.step * self.step
 
 
+def _writable(notes: dict[str, Any]) -> dict[str, Any]:
+    try:
+        to_json(notes)
+    except ValueError:
+        raise PydanticCustomError("not_json", "holds something that cannot be written as JSON") from None
+    return notes
+
+
 @with_config(NO_UNKNOWN_KEYS)
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Problem:
     """Everything in a problem file."""
 
     version: Literal[1]
+    source: Annotated[dict[str, Any], AfterValidator(_writable)] | None = None  # its origin; planning ignores it
     plan: Plan
     fixed: tuple[FixedLoad, ...] = ()
     reservations: tuple[Reservation, ...]
