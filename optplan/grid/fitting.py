@@ -1,8 +1,9 @@
 """Whether one job fits into what is left, without a solver.
 
 Starting each gang of a stage as early as it can ends the stage as early as possible, since its gangs are alike. So the
-answer is exact for one stage, for alternatives and for ordered stages. Stages that overlap, or that may leave no gap,
-can stay undecided.
+answer is exact for one stage, for alternatives and for ordered stages. Where no gap is allowed, a gap proves that the
+gangs before it must start later, and the chain is placed again; that is exact too, given enough tries. Stages that
+overlap can stay undecided.
 """
 
 from collections.abc import Sequence
@@ -31,9 +32,16 @@ class Fit(NamedTuple):
 
 RULED_OUT, UNDECIDED = Fit(None, True), Fit(None)
 
+# A stage with more different starts than this is left undecided, so that no answer takes long.
+_MOST_STARTS = 100_000
+
+
+class _TooManyStartsError(Exception):
+    pass
+
 
 def fit(job: Job, limits: Sequence[Limit], step: int, tries: int = 12) -> Fit:
-    """`tries` is how many starts are tried for stages that may leave no gap."""
+    """`tries` is how often a chain is placed to close its gaps."""
     if job.started:
         limits = _copies(limits)
         for start, end, amounts in job.started_boxes:
@@ -43,12 +51,15 @@ def fit(job: Job, limits: Sequence[Limit], step: int, tries: int = 12) -> Fit:
                 left.take(start, end, amounts[resource])
     if not job.tasks:
         return Fit(job.started)
-    if job.interpreter is Interpreter.ANY:
-        found = _one_of(job, limits, step)
-    elif job.interpreter is Interpreter.ALL:
-        found = _side_by_side(job, limits, step)
-    else:
-        found = _in_order(job, limits, step, tries)
+    try:
+        if job.interpreter is Interpreter.ANY:
+            found = _one_of(job, limits, step)
+        elif job.interpreter is Interpreter.ALL:
+            found = _side_by_side(job, limits, step)
+        else:
+            found = _in_order(job, limits, step, tries)
+    except _TooManyStartsError:
+        return UNDECIDED
     return found if found.placement is None else Fit(merged((*job.started, *found.placement)))
 
 
@@ -87,37 +98,61 @@ def _side_by_side(job: Job, limits: Sequence[Limit], step: int) -> Fit:
 
 
 def _in_order(job: Job, limits: Sequence[Limit], step: int, tries: int) -> Fit:
-    release, is_rigid = job.release, all(task.gangs == 1 for task in job.tasks)
+    # For each task, the starts before which no valid placement has its gangs.
+    floors = [[Gang(task.stage, job.release, task.gangs)] for task in job.tasks]
     for _ in range(tries):
-        gangs, idle = _chain(job, release, _copies(limits), step)
-        if not gangs or (job.latest_start is not None and gangs[0].start > job.latest_start):
-            # Only a chain of single gangs has to start later by all the time that it stood idle.
-            return RULED_OUT if is_rigid or release == job.release else UNDECIDED
-        if not idle or job.interpreter is Interpreter.ORDER:
-            return Fit(gangs)
-        release = gangs[0].start + idle
+        chain = _chain(job, floors, _copies(limits), step)
+        if not chain or (job.latest_start is not None and chain[0][0].start > job.latest_start):
+            return RULED_OUT
+        if job.interpreter is Interpreter.ORDER or (floors := _closed_up(job, chain, limits)) == chain:
+            return Fit(tuple(gang for gangs in chain for gang in gangs))
     return UNDECIDED
 
 
-def _chain(job: Job, release: int, limits: list[Limit], step: int) -> tuple[Placement, int]:
-    """Each stage as early as it can, and how long nothing runs between them. No gangs if they end too late."""
-    placed, idle = list[Gang](), 0
+def _chain(job: Job, floors: list[list[Gang]], limits: list[Limit], step: int) -> list[list[Gang]]:
+    """For each task its gangs, as early as they can be and none before its floor. Empty if they end too late."""
+    chain, start = [], job.release
     to_come = sum([task.least_length for task in job.tasks])
-    for task in job.tasks:
+    for task, groups in zip(job.tasks, floors, strict=True):
         to_come -= task.least_length
-        if not (gangs := _earliest(task, release, job.deadline - to_come, limits, step)):
-            return (), 0
-        for gang in gangs:
-            idle += max(gang.start - release, 0) if placed else 0
-            release = gang.start + task.duration
-            placed.append(gang)
-    return tuple(placed), idle
+        placed = list[Gang]()
+        for floor in groups:
+            gangs = _earliest(task, max(start, floor.start), job.deadline - to_come, limits, step, floor.count)
+            if not gangs:
+                return []
+            placed += gangs
+            start = gangs[-1].start
+        chain.append(placed)
+        start += task.duration
+    return chain
 
 
-def _earliest(task: Task, start: int, deadline: int, limits: list[Limit], step: int) -> Placement:
-    """The task's gangs, each as early as it can start, drawn from the limits. No gangs if they do not all fit."""
+def _closed_up(job: Job, chain: list[list[Gang]], limits: Sequence[Limit]) -> list[list[Gang]]:
+    """The chain with each gang delayed until it reaches the next, and each stage past any time without room for it."""
+    floors, following = [], chain[-1][-1].start
+    for task, gangs in zip(job.tasks[::-1], chain[::-1], strict=True):
+        opening, delayed = gangs[0].start, list[Gang]()
+        for _, resource, left in limits if len(gangs) > 1 else ():
+            if amount := task.demand[resource]:
+                runs = left.runs(gangs[0].start, gangs[-1].start + task.duration)
+                opening = max([opening, *[end for _, end, level in runs if level < amount]])
+        for gang in reversed(gangs):
+            start = max(gang.start, opening)
+            pulled = range(following - task.duration, start, -task.duration)[: gang.count]
+            if len(delayed) + len(pulled) > _MOST_STARTS:
+                raise _TooManyStartsError
+            delayed += [Gang(task.stage, time, 1) for time in pulled]
+            if len(pulled) < gang.count:
+                delayed.append(Gang(task.stage, start, gang.count - len(pulled)))
+            following = delayed[-1].start
+        floors.append(delayed[::-1])
+    return floors[::-1]
+
+
+def _earliest(task: Task, start: int, deadline: int, limits: list[Limit], step: int, gangs: int = 0) -> Placement:
+    """So many of the task's gangs, or all, each as early as it can start, drawn from the limits. Empty if one fails."""
     needs = [(left, amount) for _, resource, left in limits if (amount := task.demand[resource])]
-    length, waiting, promised, placed = task.duration, task.gangs, task.promised_starts, []
+    length, waiting, promised, placed = task.duration, gangs or task.gangs, task.promised_starts, list[Gang]()
     while waiting:
         on_grid = start + -start % step
         start = min([on_grid, *[time for time in promised if time >= start]]) if promised else on_grid
@@ -134,5 +169,7 @@ def _earliest(task: Task, start: int, deadline: int, limits: list[Limit], step: 
                 left.take(start, start + length, amount * count)
             placed.append(Gang(task.stage, start, count))
             waiting -= count
+            if len(placed) > _MOST_STARTS:
+                raise _TooManyStartsError
         start = possible
     return tuple(placed)

@@ -1,27 +1,27 @@
 """What a plan leaves of the capacity and the quotas for one more job."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import groupby
 
 from optplan.core.problem import Placement, Problem, Schedule
-from optplan.core.skyline import FOREVER, Skyline
+from optplan.core.skyline import FOREVER, Box, Skyline, gang_box
 from optplan.grid.averages import Average, Excess
 from optplan.grid.fitting import RULED_OUT, Fit, Limit, fit
 from optplan.grid.instance import Instance, Job
-from optplan.grid.periods import extent
+from optplan.grid.periods import Span, extent
 from optplan.grid.profiles import Profile
 
-_PATIENT_TRIES, _LATER_STARTS = 200, 30
+PATIENT_TRIES, _LATER_STARTS = 200, 30
 
 
 class Room:
     """With an empty schedule, it is what a job has if it is alone."""
 
     def __init__(self, problem: Problem, instance: Instance, schedule: Schedule) -> None:
-        self._problem, self._instance, self._schedule = problem, instance, schedule
+        self._problem, self._instance, self._schedule = problem, instance, dict(schedule)
         accepted = [job for job in instance.jobs if job.index in schedule]
         self._capacity = [
             self._plus(instance.free, resource, accepted, -1).unlimited_before(instance.now)
@@ -39,22 +39,58 @@ class Room:
     def quota(self, job: Job) -> list[Limit]:
         return [Limit("instantaneous", *part) for part in _seen_by(job, self._quotas_of(job.user)[0])]
 
+    def limits(self, job: Job) -> list[Limit]:
+        return self.capacity(job) + self.quota(job)
+
+    def user_load(self, job: Job) -> list[Profile]:
+        """By resource, as far as it shares an average with the job. Empty without quotas."""
+        start, end = reach(self._instance, job)
+        return [load.between(start, end) for load in self._quotas_of(job.user)[1]]
+
     def averages(self, job: Job) -> list[Average]:
-        return self._quotas_of(job.user)[1]
+        quotas, now = self._instance.quotas, self._instance.now
+        if quotas is None or quotas.budget is None:
+            return []
+        loads = enumerate(self.user_load(job))
+        return [Average(resource, load, quotas.budget[resource], quotas.window, now) for resource, load in loads]
+
+    def put(self, job: Job, placement: Placement) -> None:
+        """Without a check."""
+        self._add(job, placement, 1)
+
+    def lift(self, job: Job, placement: Placement) -> None:
+        self._add(job, placement, -1)
+
+    def left_for(self, jobs: Sequence[Job]) -> Instance:
+        """An instance of these jobs alone, in which all that the room holds is fixed load."""
+        instance, quotas = self._instance, self._instance.quotas
+        starts, ends = zip(*(reach(instance, job) for job in jobs), strict=True)
+        start, end = min(starts), max(ends)
+        if quotas:
+            users, idle = {job.user for job in jobs}, Skyline.of((), len(instance.resources))
+            fixed = (
+                _skyline(self._quotas_of(user)[1], start, end) if user in users else idle
+                for user in range(len(quotas.users))
+            )
+            quotas = replace(quotas, fixed=tuple(fixed))
+        free = _skyline(self._capacity, max(start, instance.now), end)
+        # The wider stride holds only for the load that the instance began with.
+        return replace(instance, origin=0, stride=self._problem.plan.step, free=free, quotas=quotas, jobs=tuple(jobs))
 
     def fit(self, job: Job) -> Fit:
         """Under every limit."""
-        if any(average.rules_out(job) for average in self.averages(job)):
+        averages = self.averages(job)
+        if any(average.rules_out(job) for average in averages):
             return RULED_OUT
-        limits, step = self.capacity(job) + self.quota(job), self._problem.plan.step
-        found = fit(job, limits, step, _PATIENT_TRIES)
-        while found.placement and any(average.excess(job, found.placement) for average in self.averages(job)):
+        limits, step = self.limits(job), self._problem.plan.step
+        found = fit(job, limits, step, PATIENT_TRIES)
+        while found.placement and any(average.excess(job, found.placement) for average in averages):
             if not job.tasks:
                 return RULED_OUT
             # Later, the user's other load may have left the policy's window.
             first = min(gang.start for gang in found.placement if gang not in job.started)
             release = first + max((job.deadline - job.release) // _LATER_STARTS, step)
-            found = Fit(fit(replace(job, release=release), limits, step, _PATIENT_TRIES).placement)
+            found = Fit(fit(replace(job, release=release), limits, step, PATIENT_TRIES).placement)
         return found
 
     def excesses(self, job: Job, placement: Placement) -> Iterator[Excess]:
@@ -74,17 +110,27 @@ class Room:
                             yield Excess(kind, resource, starts[0], ends[-1], max(lacking))
         yield from filter(None, (average.excess(job, placement) for average in self.averages(job)))
 
-    def _quotas(self, user: int | None) -> tuple[list[Profile], list[Average]]:
+    def _add(self, job: Job, placement: Placement, sign: int) -> None:
+        reservation = self._problem.reservations[job.index]
+        peaks, loads = self._quotas_of(job.user)
+        for gang in placement:
+            start, end, amounts = gang_box(self._problem.plan, reservation, gang)
+            for profiles, factor in ((self._capacity, sign), (peaks, sign), (loads, -sign)):
+                for profile, amount in zip(profiles, amounts, strict=False):
+                    for shift in job.shifts if amount else ():
+                        profile.take(start + shift, end + shift, factor * amount)
+
+    def _quotas(self, user: int | None) -> tuple[list[Profile], list[Profile]]:
+        """By resource, what is left of the user's instantaneous quota, and the user's load."""
         quotas, now = self._instance.quotas, self._instance.now
         if quotas is None or user is None:
             return [], []
-        peaks, averages = [], []
+        peaks, loads = [], []
         for resource, peak in enumerate(quotas.peak):
             load = self._plus(quotas.fixed[user], resource, self._jobs_of[user], 1)
-            peaks.append(Profile(load.times, [peak - level for level in load.levels]).unlimited_before(now))
-            if quotas.budget:
-                averages.append(Average(resource, load, quotas.budget[resource], quotas.window, now))
-        return peaks, averages
+            peaks.append(Profile(load.times.copy(), [peak - level for level in load.levels]).unlimited_before(now))
+            loads.append(load)
+        return peaks, loads
 
     def _plus(self, base: Skyline, resource: int, jobs: Iterable[Job], sign: int) -> Profile:
         """One resource of the skyline, with the jobs' load added or taken away."""
@@ -104,6 +150,26 @@ class Room:
                     rises[gang.start + shift] += amount
                     rises[end + shift] -= amount
         return Profile.of(rises)
+
+
+def reach(instance: Instance, job: Job) -> Span:
+    """The time outside which no load has a bearing on the job."""
+    if job.period:
+        return -FOREVER, FOREVER
+    quotas, (start, end) = instance.quotas, extent(job)
+    memory = quotas.window if quotas and quotas.budget else 0
+    return start - memory, end + memory
+
+
+def _skyline(profiles: list[Profile], start: int, end: int) -> Skyline:
+    """A resource for each profile, and nothing outside `[start, end)`."""
+    count = len(profiles)
+    boxes = (
+        Box(first, last, (0,) * resource + (level,) + (0,) * (count - resource - 1))
+        for resource, profile in enumerate(profiles)
+        for first, last, level in (profile.runs(start, end) if start < end else ())
+    )
+    return Skyline.of(boxes, count)
 
 
 def _seen_by(job: Job, profiles: list[Profile]) -> Iterator[tuple[int, Profile]]:

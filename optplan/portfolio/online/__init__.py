@@ -1,10 +1,5 @@
-"""The engines that take reservations in order."""
+"""The engines that take reservations in order, and accept each one that can be accepted."""
 
-from collections.abc import Callable, Sequence
+from optplan.portfolio.online.admitting import online_result
 
-from optplan.core.result import Result
-from optplan.portfolio.results import Heading
-
-
-def online_result(heading: Heading, values: Sequence[int], on_notice: Callable[[str], None] | None) -> Result:
-    raise NotImplementedError
+__all__ = ["online_result"]

@@ -1,0 +1,88 @@
+"""The earliest and the latest that a job's gangs can run, and what follows from them."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from optplan.agents.integral import Integral
+from optplan.core.problem import Gang, Placement
+from optplan.core.skyline import FOREVER, Box
+from optplan.grid.fitting import Fit, Limit, fit
+from optplan.grid.instance import Instance, Job
+from optplan.grid.profiles import Profile
+from optplan.grid.room import PATIENT_TRIES
+from optplan.grid.shapes import merged
+
+
+def fit_late(job: Job, limits: Sequence[Limit], step: int) -> Fit:
+    """`fit` in mirrored time, for a job without started gangs."""
+    tasks = tuple(
+        replace(task, promised_starts=tuple(-start - task.duration for start in task.promised_starts))
+        for task in job.tasks[::-1]
+    )
+    mirrored = [
+        Limit(kind, resource, Profile([-FOREVER, *(-time for time in left.times[:0:-1])], left.levels[::-1]))
+        for kind, resource, left in limits
+    ]
+    found = fit(replace(job, release=-job.deadline, deadline=-job.release, tasks=tasks), mirrored, step, PATIENT_TRIES)
+    if not found.placement:
+        return found
+    durations = {task.stage: task.duration for task in tasks}
+    return Fit(merged(Gang(gang.stage, -gang.start - durations[gang.stage], gang.count) for gang in found.placement))
+
+
+class Extremes:
+    """No valid placement of the job has its i-th gang of a stage before that of `early`, or after that of `late`.
+
+    So between two instants, every placement holds at least what `late` has held by the second, less what `early` has
+    held by the first.
+    """
+
+    def __init__(self, job: Job, early: Placement, late: Placement) -> None:
+        self._early, self._late, self._shifts = job.boxes(early), job.boxes(late), job.shifts
+
+    def overfill(self, limit: Limit) -> bool:
+        """Whether some interval has less left than the job must hold in it."""
+        early, late = (_load(boxes, limit.resource, (0,)) for boxes in (self._early, self._late))
+        times = sorted({*early.times[1:], *late.times[1:], *limit.left.times[1:]})
+        left = Integral(limit.left.times, [max(level, 0) for level in limit.left.levels])
+        soonest, latest = Integral(early.times, early.levels), Integral(late.times, late.levels)
+        least = None
+        for time in times:
+            supplied = left.until(time)
+            if least is not None and latest.until(time) - supplied > least:
+                return True
+            ahead = soonest.until(time) - supplied
+            least = ahead if least is None else min(least, ahead)
+        return False
+
+    def exceed_average(self, instance: Instance, loads: Sequence[Profile]) -> bool:
+        """Whether in some window of the policy it must take its user, who has these loads, over the average quota."""
+        quotas = instance.quotas
+        if quotas is None or quotas.budget is None:
+            return False
+        for resource, (load, budget) in enumerate(zip(loads, quotas.budget, strict=True)):
+            early, late = (_load(boxes, resource, self._shifts) for boxes in (self._early, self._late))
+            used, soonest, latest = (Integral(each.times, each.levels) for each in (load, early, late))
+            for end in _bends(quotas.window, load, early, late):
+                held = latest.until(end) - soonest.until(end - quotas.window)
+                if (
+                    end > instance.now
+                    and held > 0
+                    and held + used.until(end) - used.until(end - quotas.window) > budget
+                ):
+                    return True
+        return False
+
+
+def _load(boxes: list[Box], resource: int, shifts: Sequence[int]) -> Profile:
+    rises: dict[int, int] = defaultdict(int)
+    for start, end, amounts in boxes:
+        for shift in shifts:
+            rises[start + shift] += amounts[resource]
+            rises[end + shift] -= amounts[resource]
+    return Profile.of(rises)
+
+
+def _bends(window: int, *loads: Profile) -> Iterator[int]:
+    return (time + lag for load in loads for time in load.times[1:] for lag in (0, window))
