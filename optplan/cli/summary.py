@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from rich.table import Table
 
 from optplan.analysis.bottlenecks import bottlenecks
+from optplan.analysis.utilisation import utilisation
 from optplan.cli.tables import Row, render, two_columns
 from optplan.cli.timetable import timetable
-from optplan.cli.utilisation import utilisation
 from optplan.cli.wording import duration, interval, limit_name, percent
 from optplan.core.problem import Problem
 from optplan.core.result import Criterion, Objective, Result

@@ -3,8 +3,8 @@ from dataclasses import replace
 import pytest
 
 import optplan
+from optplan.analysis.utilisation import utilisation
 from optplan.cli.summary import summary
-from optplan.cli.utilisation import utilisation
 from optplan.cli.wording import clock, percent
 from optplan.core.result import Criterion, Prices, Run
 from optplan.formats.result_file import load_result

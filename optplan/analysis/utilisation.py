@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from optplan.core.problem import Problem
+from optplan.core.problem import Allocation, Plan, Problem
 from optplan.core.result import Result
 from optplan.core.skyline import free_capacity
 
@@ -25,9 +25,20 @@ def utilisation(problem: Problem, result: Result) -> Utilisation | None:
     ]
     if not parts:
         return None
-    start = min(part.start for part, _ in parts)
-    start = start if problem.plan.now is None else max(start, problem.plan.now)
-    end = max(max(part.end, start + period) for part, period in parts)
+    start, end = covering(problem.plan, [(part.start, part.end, period) for part, period in parts])
+    shares = shares_held(problem, parts, start, end)
+    return Utilisation(start, end, shares) if shares else None
+
+
+def covering(plan: Plan, spans: list[tuple[int, int, int]]) -> tuple[int, int]:
+    """The time from now on that holds these starts and ends, and a whole one of each period."""
+    start = min(start for start, _, _ in spans)
+    start = start if plan.now is None else max(start, plan.now)
+    return start, max(max(end, start + period) for _, end, period in spans)
+
+
+def shares_held(problem: Problem, parts: list[tuple[Allocation, int]], start: int, end: int) -> dict[str, float]:
+    """Of each resource that is ever free in `[start, end)`, the share that these parts hold, each with its period."""
     held = dict.fromkeys(problem.plan.capacity, 0)
     for part, period in parts:
         length = part.end - part.start
@@ -38,8 +49,7 @@ def utilisation(problem: Problem, result: Result) -> Utilisation | None:
     for run in free_capacity(problem).runs(start, end):
         for name, amount in zip(free, run.amounts, strict=True):
             free[name] += max(amount, 0) * (run.end - run.start)
-    shares = {name: held[name] / free[name] for name in held if free[name]}
-    return Utilisation(start, end, shares) if shares else None
+    return {name: held[name] / free[name] for name in held if free[name]}
 
 
 def _time_run(elapsed: int, length: int, period: int) -> int:

@@ -1,0 +1,1 @@
+"""Users' own agents, each run in a process of its own."""

@@ -1,0 +1,80 @@
+"""What a user's agent is shown of the cluster."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from itertools import pairwise
+from operator import index as whole
+from typing import Any
+
+from optplan.core.problem import Allocation, Gang, Placement, Plan, Reservation
+from optplan.grid.fitting import Limit
+from optplan.grid.instance import Job
+from optplan.grid.room import Room
+from optplan.grid.shapes import is_valid_placement, local_now, merged
+
+Triples = Iterable[tuple[int, int, int]]
+
+
+class Cluster:
+    """The room that the plan so far leaves for one request. Gangs are given as `(stage, start, count)`."""
+
+    def __init__(self, plan: Plan, shown: Plan, reservation: Reservation, job: Job, room: Room) -> None:
+        """The agent gets the copy `shown`, so that it cannot change the rules."""
+        self.plan = shown
+        self._plan, self._reservation, self._job, self._room = plan, reservation, job, room
+        self._tasks = {task.stage: task for task in job.tasks}
+
+    @cached_property
+    def free(self) -> list[Allocation]:
+        """The window in pieces, each with the least that the capacity and the user's instantaneous quota leave."""
+        start, end, names = self._job.release, self._job.deadline, list(self._plan.capacity)
+        edges = {start, end, *(time for limit in self._limits for time in limit.left.times if start < time < end)}
+        pieces = []
+        for first, last in pairwise(sorted(edges)):
+            free: dict[str, int] = {}
+            for _, resource, left in self._limits:
+                level = max(left.least(first, last), 0)
+                free[names[resource]] = min(free.get(names[resource], level), level)
+            pieces.append(Allocation(first, last, free))
+        return pieces
+
+    def room(self, stage: int, start: int, beside: Triples = ()) -> int:
+        """How many gangs of the stage, up to all of them, have room from `start` on next to the gangs `beside`."""
+        task = self._tasks.get(stage)
+        if task is None or start < self._job.release or start + task.duration > self._job.deadline:
+            return 0
+        end, most = start + task.duration, task.gangs
+        others = [
+            (other, first, count)
+            for number, first, count in beside
+            if (other := self._tasks.get(number)) and first < end and first + other.duration > start
+        ]
+        for _, resource, left in self._limits:
+            if amount := task.demand[resource]:
+                left = left.between(start, end)
+                for other, first, count in others:
+                    left.take(first, first + other.duration, count * other.demand[resource])
+                most = min(most, left.least(start, end) // amount)
+        return max(most, 0)
+
+    def allows(self, gangs: Triples) -> bool:
+        """Whether this is a valid placement of the whole request, under every rule."""
+        placement, plan, reservation = as_placement(gangs), self._plan, self._reservation
+        now = local_now(plan, reservation)
+        return (
+            all(gang.stage in self._tasks and gang.start >= now and gang.count > 0 for gang in placement)
+            and is_valid_placement(plan, reservation, placement)
+            and not any(self._room.excesses(self._job, placement))
+        )
+
+    @cached_property
+    def _limits(self) -> list[Limit]:
+        return self._room.limits(self._job)
+
+
+def as_placement(gangs: Any) -> Placement:
+    """Raises `TypeError` unless the gangs are triples of whole numbers."""
+    try:
+        return merged(Gang(whole(stage), whole(start), whole(count)) for stage, start, count in gangs)
+    except (TypeError, ValueError):
+        raise TypeError(f"gangs are a list of (stage, start, count) in whole numbers, not {gangs!r:.100}") from None
