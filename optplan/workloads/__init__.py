@@ -1,1 +1,1 @@
-"""Seeded generators of overloaded clusters. Nothing here imports an engine."""
+"""Problems from seeded generators and from traces. Nothing here imports an engine."""

@@ -1,7 +1,7 @@
 """Problems drawn from a family. The same arguments give the same problem."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from random import Random
 from typing import Any
@@ -9,10 +9,12 @@ from typing import Any
 from optplan.core.errors import InputError
 from optplan.core.problem import DAY, Interpreter, Plan, Problem, Reservation, Stage
 from optplan.core.serialise import to_plain
+from optplan.formats.places import suggestion
 from optplan.workloads.families import FAMILIES, Family
 from optplan.workloads.stages import HOUR
 
 START = 20_000 * DAY  # a midnight in 2024, so that instants are as large as real ones
+MOST_JOBS = 1_000_000
 _USERS = [f"user{rank}" for rank in range(1, 13)]
 _USER_WEIGHTS = [rank**-1.35 for rank in range(1, 13)]
 _PRIORITIES, _PRIORITY_WEIGHTS = (1, 2, 4), (50, 35, 15)
@@ -29,12 +31,13 @@ def generate(
     seed: int = 0,
     load: float | None = None,
     slack: tuple[float, float] | None = None,
-    interpreters: Mapping[Interpreter, float] | None = None,
+    interpreters: Mapping[str, float] | None = None,
 ) -> dict[str, Any]:
     """A problem file's content, with `size` reservations in order of arrival. See `Family` for the options."""
     if family not in FAMILIES:
         raise InputError(f"unknown family {family!r}; choose from {', '.join(FAMILIES)}")
-    options: dict[str, Any] = {"load": load, "slack": slack, "interpreters": interpreters}
+    mix = None if interpreters is None else _mix(interpreters)
+    options: dict[str, Any] = {"load": load, "slack": slack, "interpreters": mix}
     recipe = replace(FAMILIES[family], **{name: value for name, value in options.items() if value is not None})
     _check(recipe, size)
     rng = Random(f"{family} {seed}")
@@ -47,17 +50,30 @@ def generate(
     return to_plain(Problem(version=1, plan=recipe.plan, reservations=reservations))
 
 
+def _mix(weights: Mapping[str, float]) -> dict[Interpreter, float]:
+    """In a fixed order, so that the order in which they were named does not change the draws."""
+    names = [each.value for each in Interpreter]
+    for name in weights:
+        if name not in names:
+            raise InputError(f"unknown interpreter {name!r}; {suggestion(name, names)}")
+    return {each: weights[each] for each in Interpreter if each in weights}
+
+
 def _check(family: Family, size: int) -> None:
-    if size < 1:
-        raise InputError(f"the size must be at least 1, not {size}")
-    if not 0.001 <= family.load <= 1000:
-        raise InputError(f"the load must be between 0.001 and 1000, not {family.load}")
-    least, most = family.slack
-    if not 1 <= least <= most <= 1000:
-        raise InputError(f"the slack must be a rising range between 1 and 1000, not {least} to {most}")
+    if not 1 <= size <= MOST_JOBS:
+        raise InputError(f"the size must be between 1 and {MOST_JOBS:,}, not {size}")
+    check_pressure(family.load, family.slack)
     weights = family.interpreters.values()
     if not 0 < sum(weights) < math.inf or min(weights) < 0:
         raise InputError("the interpreters' weights must be finite, 0 or more, and not all 0")
+
+
+def check_pressure(load: float | None, slack: tuple[float, float]) -> None:
+    if load is not None and not 0.001 <= load <= 1000:
+        raise InputError(f"the load must be between 0.001 and 1000, not {load}")
+    least, most = slack
+    if not 1 <= least <= most <= 1000:
+        raise InputError(f"the slack must be a rising range between 1 and 1000, not {least} to {most}")
 
 
 def _draft(family: Family, rng: Random) -> Reservation:
@@ -65,10 +81,14 @@ def _draft(family: Family, rng: Random) -> Reservation:
     plan = family.plan
     interpreter = rng.choices(list(family.interpreters), list(family.interpreters.values()))[0]
     stages = family.draw_stages(rng, interpreter)
-    lengths = [_waves(plan, stage) * stage.duration for stage in stages]
-    length = sum(lengths) if interpreter.ordered else max(lengths)
-    window = plan.round_up(int(length * rng.uniform(*family.slack)))
+    window = window_length(plan, interpreter, stages, rng.uniform(*family.slack))
     return Reservation("draft", 0, window, interpreter, stages, rng.choices(_USERS, _USER_WEIGHTS)[0])
+
+
+def window_length(plan: Plan, interpreter: Interpreter, stages: Sequence[Stage], slack: float) -> int:
+    """`slack` times as long as the stages take, in whole steps."""
+    lengths = [_waves(plan, stage) * plan.round_up(stage.duration) for stage in stages]
+    return plan.round_up(int((sum(lengths) if interpreter.ordered else max(lengths)) * slack))
 
 
 def _waves(plan: Plan, stage: Stage) -> float:
@@ -87,11 +107,19 @@ def demand(plan: Plan, reservation: Reservation) -> list[float]:
     return [combine(by_resource) for by_resource in zip(*by_stage, strict=True)]
 
 
+def total_demand(plan: Plan, reservations: Sequence[Reservation]) -> float:
+    """How long they would all fill the scarcest resource."""
+    return max(map(sum, zip(*(demand(plan, each) for each in reservations), strict=True)))
+
+
+def priority(rng: Random) -> int:
+    return rng.choices(_PRIORITIES, _PRIORITY_WEIGHTS)[0]
+
+
 def _spread(family: Family, rng: Random, drafts: list[Reservation]) -> list[Reservation]:
     """Give the drafts their arrivals, over as much time as makes the family's load."""
     plan = family.plan
-    busiest = max(map(sum, zip(*(demand(plan, draft) for draft in drafts), strict=True)))
-    horizon = plan.round_up(math.ceil(busiest / family.load))
+    horizon = plan.round_up(math.ceil(total_demand(plan, drafts) / family.load))
     if family.common_window:
         window = max(horizon, *(draft.deadline for draft in drafts))
         return [replace(draft, arrival=START, deadline=START + window) for draft in drafts]
@@ -109,7 +137,7 @@ def _values(family: Family, rng: Random, drafts: list[Reservation]) -> list[int]
         return [rng.randint(10, 100) for _ in drafts]
     works = [max(demand(family.plan, draft)) for draft in drafts]
     scale = _MEAN_WORK_VALUE * len(works) / sum(works)
-    return [max(1, round(work * scale * rng.choices(_PRIORITIES, _PRIORITY_WEIGHTS)[0])) for work in works]
+    return [max(1, round(work * scale * priority(rng))) for work in works]
 
 
 def _sometimes_periodic(family: Family, rng: Random, reservation: Reservation) -> Reservation:

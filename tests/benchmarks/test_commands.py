@@ -13,6 +13,7 @@ from benchmarks.tables import comparison
 from benchmarks.targets import TARGETS, with_straggler
 from optplan import check, load, solve
 from optplan.checker import check_schedule
+from optplan.cli import app
 from optplan.workloads.generator import generate
 from tests.support.builders import problem, problem_dict, reservation, stage
 
@@ -57,7 +58,7 @@ def test_rows_with_other_settings_are_kept_apart(tmp_path):
 
 
 def test_generate_writes_the_problem_that_its_name_stands_for(tmp_path):
-    assert main(["generate", "gpu", "12", "--seed", "3", "-o", str(tmp_path / "gpu.json")]) == 0
+    app(["generate", "gpu", "--size", "12", "--seed", "3", "-o", str(tmp_path / "gpu.json")], standalone_mode=False)
     assert load(tmp_path / "gpu.json") == find_cases(["gpu-12"], seed=3)[0].problem
 
 

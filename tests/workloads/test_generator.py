@@ -56,6 +56,11 @@ def test_interpreters_come_as_often_as_asked():
     assert counts["R_ANY"] == pytest.approx(300, abs=30)
 
 
+def test_the_order_in_which_interpreters_are_named_does_not_matter():
+    first, second = {"R_ANY": 3, "R_ORDER": 1}, {"R_ORDER": 1, "R_ANY": 3}
+    assert generate("small", 20, interpreters=first) == generate("small", 20, interpreters=second)
+
+
 def test_about_a_fifth_of_the_recurring_family_recurs():
     requests = load(generate("recurring", 300)).reservations
     assert sum(request.period > 0 for request in requests) == pytest.approx(60, abs=20)
@@ -72,6 +77,8 @@ def test_about_a_fifth_of_the_recurring_family_recurs():
         ({"slack": (0.5, 2)}, "slack"),
         ({"interpreters": {Interpreter.ALL: 0}}, "weights"),
         ({"interpreters": {}}, "weights"),
+        ({"interpreters": {"r_all": 1}}, "did you mean 'R_ALL'"),
+        ({"size": 10**9}, "size"),
     ],
 )
 def test_bad_arguments_are_named(arguments, cause):

@@ -1,0 +1,1 @@
+"""Traces of real clusters, and the problems that are made of them."""

@@ -1,0 +1,135 @@
+"""The SYNTH format of YARN's load simulator: distributions, from which the jobs are drawn."""
+
+import math
+from dataclasses import dataclass
+from random import Random
+from typing import Annotated, Any
+
+from pydantic import Field, model_validator
+
+from optplan.core.fields import Name
+from optplan.core.problem import Interpreter, Stage
+from optplan.formats.validation import validated
+from optplan.workloads.generator import MOST_JOBS
+from optplan.workloads.stages import SECOND
+from optplan.workloads.traces.samples import Number, Sample, check_weights
+from optplan.workloads.traces.simulator import CONTAINER, cluster, interpreter_of
+from optplan.workloads.traces.trace import Job, Trace
+
+_Count = Annotated[int, Field(ge=0, le=MOST_JOBS)]
+
+
+@dataclass(frozen=True)
+class _Tasks:
+    count: Sample
+    time: Sample
+    max_memory: Sample
+    max_vcores: Sample
+
+
+@dataclass(frozen=True)
+class _JobClass:
+    class_name: Name
+    class_weight: Number
+    duration: Sample
+    deadline_factor: Sample
+    reservation: Sample
+    tasks: tuple[_Tasks, ...]
+    type: str = "mapreduce"
+    user_name: Name | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_flat_keys(cls, entry: Any) -> Any:
+        """The older form has only maps and reduces, and keys such as `mtime_avg`, which default to 0."""
+        if not isinstance(entry, dict) or "tasks" in entry:
+            return entry
+
+        def sample(name: str) -> dict[str, Any]:
+            return {"val": entry.get(f"{name}_avg", 0), "std": entry.get(f"{name}_stddev", 0)}
+
+        tasks = [
+            {
+                "count": sample(f"{kind[0]}tasks"),
+                "time": sample(f"{kind[0]}time"),
+                "max_memory": sample(f"{kind}_max_memory"),
+                "max_vcores": sample(f"{kind}_max_vcores"),
+            }
+            for kind in ("map", "reduce")
+        ]
+        timing = {"duration": sample("dur"), "deadline_factor": sample("deadline_factor")}
+        return entry | timing | {"reservation": {"val": entry.get("chance_of_reservation", 0)}, "tasks": tasks}
+
+
+@dataclass(frozen=True)
+class _Bucket:
+    """From `time`, in seconds, to the next bucket's."""
+
+    time: Number
+    weight: Number
+
+
+@dataclass(frozen=True)
+class _Workload:
+    workload_weight: Number
+    job_classes: tuple[_JobClass, ...]
+    time_distribution: tuple[_Bucket, ...]
+
+    def __post_init__(self) -> None:
+        check_weights([each.class_weight for each in self.job_classes], "a job class")
+        check_weights([each.weight for each in self.time_distribution], "a time")
+
+
+@dataclass(frozen=True)
+class _Description:
+    num_jobs: _Count
+    workloads: tuple[_Workload, ...]
+    num_nodes: _Count = 0
+    rand_seed: int = 0
+
+    def __post_init__(self) -> None:
+        check_weights([each.workload_weight for each in self.workloads], "a workload")
+
+
+def read_synth(path: str, data: object, seed: int) -> Trace:
+    """The draws follow the file's distributions, but are not those of the simulator's generator."""
+    description = validated(_Description, data, path, extra="ignore")
+    rng = Random(f"{description.rand_seed} {seed}")
+    trace = Trace(capacity=cluster(description.num_nodes))
+    weights = [each.workload_weight for each in description.workloads]
+    for number, workload in enumerate(rng.choices(description.workloads, weights, k=description.num_jobs), 1):
+        trace.add(_job(rng, workload, number))
+    return trace
+
+
+def _job(rng: Random, workload: _Workload, number: int) -> Job | str:
+    [kind] = rng.choices(workload.job_classes, [each.class_weight for each in workload.job_classes])
+    stages = tuple(filter(None, (_stage(rng, tasks) for tasks in kind.tasks)))
+    if not stages:
+        return "no tasks"
+    window = math.ceil(kind.deadline_factor.draw(rng) * round(kind.duration.draw(rng)) * SECOND)
+    has_deadline = rng.random() < kind.reservation.draw(rng) and window > 0
+    return Job(
+        f"{kind.class_name}_{number}",
+        _arrival(rng, workload.time_distribution),
+        stages,
+        interpreter_of(kind.type, Interpreter.ORDER_NO_GAP),
+        kind.user_name,
+        window if has_deadline else None,
+    )
+
+
+def _stage(rng: Random, tasks: _Tasks) -> Stage | None:
+    """One gang, as long as its longest task: what the simulator reserves for a job's maps or reduces."""
+    count = round(tasks.count.draw(rng))
+    if count < 1:
+        return None
+    sizes = {"memory": tasks.max_memory, "vcores": tasks.max_vcores}
+    capability = {name: max(round(sample.draw(rng)), CONTAINER[name]) for name, sample in sizes.items()}
+    return Stage(capability, count, count, max(1, round(tasks.time.draw(rng, largest_of=count))) * SECOND)
+
+
+def _arrival(rng: Random, buckets: tuple[_Bucket, ...]) -> int:
+    [position] = rng.choices(range(len(buckets)), [bucket.weight for bucket in buckets])
+    start, end = buckets[position].time, buckets[min(position + 1, len(buckets) - 1)].time
+    return int(rng.uniform(start, max(start, end))) * SECOND
