@@ -1,0 +1,191 @@
+"""Several plans, one for each reservable queue, behind the calls of a ResourceManager."""
+
+import time
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import replace
+from itertools import count
+from typing import Any, Self
+from warnings import warn
+
+from optplan.core.errors import InputError
+from optplan.core.fields import Resources
+from optplan.core.problem import Plan, Reservation
+from optplan.core.result import Reason
+from optplan.formats.places import quote
+from optplan.system import arguments
+from optplan.system.access import Action
+from optplan.system.booking import Booking, RefusedError
+from optplan.system.configuration import File, Queue, find_queue, read_queues
+from optplan.system.entitlements import Round
+from optplan.system.follower import Follower
+from optplan.system.live_plan import Definition, LivePlan
+from optplan.system.replanners import Replanner, SimpleCapacityReplanner
+from optplan.system.validation import fault_of
+
+Bookings = list[Booking]
+
+
+def _wall_clock() -> int:
+    return time.time_ns() // 1_000_000
+
+
+class ReservationSystem:
+    """Takes requests by queue and id. A queue is named by its path, or by an end of it that no other shares.
+
+    Args:
+        queues: the reservable queues.
+        cluster: the `memory` and `vcores` of which they have shares.
+        clock: gives the time in milliseconds.
+        groups: the groups of each user, for the queues' access lists.
+        replanner: in place of YARN's simple one.
+        options: those of `LivePlan`. An `agent` replaces that of every queue.
+
+    A call that raises changes no booking: `InputError` for a bad argument, `RefusedError` for a refusal.
+    It is not safe to use from several threads at once.
+    """
+
+    def __init__(
+        self,
+        queues: Iterable[Queue],
+        cluster: Mapping[str, int] | None = None,
+        *,
+        clock: Callable[[], int] = _wall_clock,
+        groups: Mapping[str, Collection[str]] | None = None,
+        replanner: Replanner | None = None,
+        **options: Any,
+    ) -> None:
+        self._queues: dict[str, Queue] = {}
+        self._plans: dict[str, LivePlan] = {}
+        self._followers: dict[str, Follower] = {}
+        for queue in queues:
+            if self._queues.setdefault(queue.path, queue) is not queue:
+                raise InputError(f"there are two queues {quote(queue.path)}")
+            plan = self._plans[queue.path] = LivePlan(queue.plan, **{"agent": queue.agent, **options})
+            self._followers[queue.path] = Follower(
+                plan,
+                queue.path,
+                queue.scheduler,
+                move_on_expiry=queue.move_on_expiry,
+                replanner=replanner or SimpleCapacityReplanner(queue.enforcement_window),
+            )
+        self._clock, self._groups = clock, groups or {}
+        started = arguments.instant("the clock's time", clock())
+        self._ids = map(f"reservation_{started}_{{:04}}".format, count(1))
+        if cluster is not None:
+            self.resize(cluster)
+
+    @classmethod
+    def from_files(
+        cls, scheduler_file: File, site_file: File | None = None, *, cluster: Mapping[str, int], **options: Any
+    ) -> Self:
+        """From `capacity-scheduler.xml` or a fair scheduler's allocation file, and `yarn-site.xml`."""
+        queues = read_queues(scheduler_file, site_file).values()
+        for warning in dict.fromkeys(warning for queue in queues for warning in queue.warnings):
+            warn(warning, stacklevel=2)
+        return cls(queues, cluster, **options)
+
+    @property
+    def queues(self) -> tuple[str, ...]:
+        return tuple(self._queues)
+
+    def plan(self, queue: str) -> LivePlan:
+        return self._plans[find_queue(self._queues, queue).path]
+
+    def follower(self, queue: str) -> Follower:
+        return self._followers[find_queue(self._queues, queue).path]
+
+    def new_id(self) -> str:
+        """In YARN's form. An id need not come from here."""
+        return next(id for id in self._ids if self._holder(id) is None)
+
+    def submit(self, queue: str, reservation: Definition) -> Booking:
+        """Book it for its `user`. Submitting what the queue already holds changes nothing, so a retry is safe."""
+        path = find_queue(self._queues, queue).path
+        request = self._validated(path, reservation)
+        self._authorise(path, "submit", request.user)
+        if (holder := self._holder(request.id)) is None:
+            return self._plans[path].create(request)
+        booking = self._booked(request.id)[1]
+        if holder != path:
+            raise InputError(f"duplicate id: the queue {quote(holder)} holds {quote(request.id)} already")
+        if _definition(booking.reservation) != _definition(request):
+            raise InputError(f"duplicate id: {quote(request.id)} is booked with another definition; update it instead")
+        return booking
+
+    def update(self, reservation: Definition, caller: str | None = None) -> Booking:
+        """Plan the reservation of this id afresh, for the same owner. The `caller` is its `user`, unless named."""
+        id = reservation.get("id") if isinstance(reservation, Mapping) else getattr(reservation, "id", None)
+        path, old = self._booked(id)
+        request, owner = self._validated(path, reservation), old.reservation.user
+        self._authorise(path, "administer", caller or request.user, old)
+        if request.user not in (None, owner):
+            raise InputError(f"{quote(request.id)} is not {quote(request.user)}'s, and an update keeps the owner")
+        return self._plans[path].update(replace(request, user=owner))
+
+    def delete(self, id: str, caller: str | None = None) -> None:
+        path, old = self._booked(id)
+        self._authorise(path, "administer", caller, old)
+        self._plans[path].delete(id)
+
+    def list(
+        self, queue: str, *, id: str | None = None, start: int = 0, end: int = -1, caller: str | None = None
+    ) -> Bookings:
+        """The one with this `id`, or else all whose window meets `[start, end]`. A negative `end` is no limit."""
+        first = max(0, arguments.instant("start", start))
+        last = None if arguments.instant("end", end) < 0 else end
+        arguments.span(first, last)
+        path = find_queue(self._queues, queue).path
+        self._authorise(path, "list", caller, None if id is None else self._plans[path].get(id))
+        return self._plans[path].bookings(start=first, end=last, id=id)
+
+    def resize(self, cluster: Mapping[str, int]) -> None:
+        """Give each plan its share of this cluster. `synchronize` then replans where that is too little."""
+        amounts = _cluster(cluster)
+        shares = {path: queue.share(amounts) for path, queue in self._queues.items() if queue.share}
+        for path, share in shares.items():
+            self._plans[path].set_capacity(share)
+
+    def synchronize(self) -> dict[str, Round]:
+        """One round of each plan's follower, by queue. Nothing calls this but you."""
+        return {path: follower.synchronize(self._now(path)) for path, follower in self._followers.items()}
+
+    def _now(self, path: str) -> int:
+        """A wall clock can step back, and a plan's cannot."""
+        now, before = arguments.instant("the clock's time", self._clock()), self._plans[path].plan.now
+        return now if before is None else max(now, before)
+
+    def _holder(self, id: str) -> str | None:
+        return next((path for path, plan in self._plans.items() if plan.get(id)), None)
+
+    def _booked(self, id: object) -> tuple[str, Booking]:
+        for path, plan in self._plans.items():
+            if isinstance(id, str) and (booking := plan.get(id)):
+                return path, booking
+        raise InputError("the reservation's id is missing" if id is None else f"no queue holds {quote(id)}")
+
+    def _validated(self, path: str, reservation: Definition) -> Reservation:
+        live, now = self._plans[path], self._now(path)
+        request = arguments.reservation(reservation, live.plan)
+        if reason := fault_of(live.plan, request, now):
+            raise RefusedError(reason)
+        live.advance(now)
+        return request
+
+    def _authorise(self, path: str, action: Action, caller: str | None, target: Booking | None = None) -> None:
+        """Owners may do as they like with their own, and administrators with all."""
+        access, groups = self._queues[path].access, self._groups.get(caller or "", ())
+        if action not in access or (target and target.reservation.user == caller):
+            return
+        if not any(access[right].admits(caller, groups) for right in (action, "administer") if right in access):
+            who = "an unnamed caller" if caller is None else f"user {quote(caller)}"
+            raise RefusedError(Reason("denied", f"{who} may not {action} reservations of {quote(path)}"))
+
+
+def _definition(reservation: Reservation) -> object:
+    return reservation.arrival, reservation.deadline, reservation.interpreter, reservation.stages, reservation.period
+
+
+def _cluster(cluster: Mapping[str, int]) -> Resources:
+    if not isinstance(cluster, Mapping) or len(cluster) != 2:
+        raise InputError("the cluster must have memory (in MB) and vcores, and nothing else")
+    return arguments.plan_with_capacity(Plan(1, {"memory": 0, "vcores": 0}), cluster).capacity
