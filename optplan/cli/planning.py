@@ -17,7 +17,10 @@ ENGINES = (
 
 @dataclass(frozen=True)
 class Planning:
-    output: Annotated[str | None, Option("-o", "--output", metavar="FILE", help="Write the result here.")] = None
+    output: Annotated[
+        list[str] | None,
+        Option("-o", "--output", metavar="FILE", help="Write the result here: JSON, or a .csv table. Repeatable."),
+    ] = None
     engine: Annotated[str, Option(metavar="NAME", help=ENGINES)] = "auto"
     time_limit: Annotated[float, Option(metavar="SECONDS", help="Stop solving after this long.")] = 30
     work_limit: Annotated[
@@ -41,12 +44,12 @@ class Planning:
     as_json: Annotated[bool, Option("--json", help="Print the result as JSON instead of a summary.")] = False
 
     @property
-    def result_file(self) -> str | None:
-        return None if self.output is None or is_standard_output(self.output) else self.output
+    def result_files(self) -> list[str]:
+        return [path for path in self.output or () if not is_standard_output(path)]
 
     @property
     def prints_json(self) -> bool:
-        return self.as_json or self.output != self.result_file
+        return self.as_json or any(map(is_standard_output, self.output or ()))
 
     def keywords(self) -> dict[str, Any]:
         """For `optplan.solve`."""
@@ -68,14 +71,15 @@ def plan(
     from optplan.cli.summary import summary
     from optplan.formats.result_file import result_text
 
-    output = planning.result_file
-    check_outputs(output, problem_output, inputs)
+    outputs = planning.result_files
+    check_outputs(outputs, problem_output, inputs)
     with live_progress(planning.time_limit if planning.work_limit is None else None) as on_progress:
         result = optplan.solve(problem, **keywords, on_progress=on_progress, on_notice=tell)
-    save(result, output, problem, problem_output)
-    emit(
-        result_text(result) if planning.prints_json else summary(problem, result, output) + difference(problem, result)
-    )
+    save(result, outputs, problem, problem_output)
+    if planning.prints_json:
+        emit(result_text(result))
+    else:
+        emit(summary(problem, result, ", ".join(outputs) or None) + difference(problem, result))
     if result.run and result.run.interrupted:
         raise Exit(ExitStatus.INTERRUPTED)
     raise Exit(ExitStatus.DONE if result.status in ("optimal", "feasible") else ExitStatus.FAILED)

@@ -1,9 +1,9 @@
-"""The PROBLEM argument of a command."""
+"""The PROBLEM argument of a command, and the options that set or override its plan."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 import optplan
 from optplan.cli.terminal import tell
@@ -11,12 +11,33 @@ from optplan.cli.terminal import tell
 
 @dataclass(frozen=True)
 class ProblemFile:
-    path: Annotated[str, Argument(metavar="PROBLEM", help="The problem, as JSON.")]
+    path: Annotated[str, Argument(metavar="PROBLEM", help="The problem, as JSON or YAML, or its requests as CSV.")]
+    plan: Annotated[
+        str | None, Option(metavar="FILE", help="The plan's settings and fixed load, as JSON or YAML: for CSV.")
+    ] = None
+    step: Annotated[str | None, Option(metavar="DURATION", help="Set the plan's step, such as 1m.")] = None
+    capacity: Annotated[
+        list[str] | None, Option(metavar="AMOUNTS", help="Set the plan's capacity, such as memory=100GiB,vcores=100.")
+    ] = None
+    now: Annotated[str | None, Option(metavar="INSTANT", help="Set the plan's now; what lies before it is past.")] = (
+        None
+    )
+    policy: Annotated[
+        str | None,
+        Option(metavar="QUOTAS", help="Set each user's quotas, such as instantaneous_max=50,average_max=25,window=1d."),
+    ] = None
+    max_period: Annotated[str | None, Option(metavar="DURATION", help="Set what every period must divide.")] = None
+
+    @property
+    def inputs(self) -> list[str]:
+        """The files that no output may overwrite."""
+        return [self.path] if self.plan is None else [self.path, self.plan]
 
     def load(self) -> "optplan.Problem":
         from optplan.formats.doubts import doubts
 
-        problem = optplan.load(self.path)
+        settings = asdict(self) | {"capacity": ",".join(self.capacity) if self.capacity else None}
+        problem = optplan.load(settings.pop("path"), **settings)
         for doubt in doubts(problem):
             tell(f"warning: {self.path}: {doubt}")
         return problem

@@ -11,4 +11,4 @@ def solve(planning: Planning, problem_file: ProblemFile) -> None:
 
     Ctrl-C stops early and keeps the best plan so far. Exit status: 0 a plan, 1 no plan, 2 bad input, 130 interrupted.
     """
-    plan(problem_file.load(), planning, planning.keywords(), inputs=[problem_file.path])
+    plan(problem_file.load(), planning, planning.keywords(), inputs=problem_file.inputs)

@@ -10,10 +10,10 @@ from optplan.core.fields import MAX_NUMBER
 from optplan.core.problem import CapacityChange, Plan
 from optplan.core.skyline import FOREVER, Box, Skyline, capacity_boxes
 from optplan.formats.places import quote, suggestion
+from optplan.formats.quantities import MEGABYTES
 from optplan.formats.times import NUMBER, Horizon, parse_duration, parse_instant
 
 _SIGNS = {"less": -1, "fewer": -1, "-": -1, "more": 1, "+": 1, "to": 0}
-_MEGABYTES = {"mb": 1, "gb": 2**10, "tb": 2**20, "mib": 1, "gib": 2**10, "tib": 2**20}
 _AMOUNT = re.compile(rf"(to\b|[-+])?\s*({NUMBER})\s*(%|percent\b|[mgt]i?b\b)?((?:\s.*)?)", re.IGNORECASE)
 _FORMS = "'30% less', '64 vcores less', '256 GB more' or 'to 50 vcores'"
 
@@ -51,7 +51,7 @@ def _amount(text: str, plan: Plan) -> _Amount:
         raise InputError(f"say whether that is less, more or the new capacity, as in {_FORMS}")
     name = " ".join(word for word in words if word.lower() not in _SIGNS)
     is_percent = unit in ("%", "percent")
-    amount = _Amount(signs.pop(), number * _MEGABYTES.get(unit, 1), is_percent, _resources(name, unit, plan))
+    amount = _Amount(signs.pop(), number * MEGABYTES.get(unit, 1), is_percent, _resources(name, unit, plan))
     if is_percent and amount.sign < 0 and number > 100:
         raise InputError("no more than 100% can be taken away")
     if not is_percent and amount.number.denominator != 1:
@@ -62,8 +62,9 @@ def _amount(text: str, plan: Plan) -> _Amount:
 
 
 def _resources(name: str, unit: str, plan: Plan) -> tuple[str, ...]:
-    if unit in _MEGABYTES and (name := name or "memory") != "memory":
+    if unit in MEGABYTES and (name := name or "memory") != "memory":
         raise InputError(f"only memory is known to be counted in MB; give {quote(name)} in the plan's own unit")
+    name = "vcores" if name == "vCores" and name not in plan.capacity else name
     if name and name not in plan.capacity:
         raise InputError(f"unknown resource {quote(name)}; {suggestion(name, list(plan.capacity))}")
     return (name,) if name else tuple(plan.capacity)

@@ -26,14 +26,14 @@ def _unknown_resources(problem: Problem) -> Iterator[Fault]:
     """Each unknown name, where it first appears."""
     known = list(problem.plan.capacity)
     seen = set(known)
-    for place, amounts in _resource_amounts(problem):
+    for place, amounts in resource_amounts(problem):
         for name in amounts:
             if name not in seen:
                 seen.add(name)
                 yield Fault(place, f"unknown resource {quote(name)}, not in plan.capacity; {suggestion(name, known)}")
 
 
-def _resource_amounts(problem: Problem) -> Iterator[tuple[Place, dict[str, int]]]:
+def resource_amounts(problem: Problem) -> Iterator[tuple[Place, dict[str, int]]]:
     plan = problem.plan
     yield ("plan", "minimum_allocation"), plan.minimum_allocation or {}
     yield ("plan", "maximum_allocation"), plan.maximum_allocation or {}

@@ -2,33 +2,43 @@
 
 import json
 import os
+import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from pathlib import Path
+from collections.abc import Callable, Iterator, Mapping
+from itertools import islice
 from typing import Any
 
 from pydantic_core import to_json
 
 from optplan.core.errors import InputError
+from optplan.formats.limits import MAX_JSON_VALUES, MAX_RESERVATIONS, too_many
 from optplan.formats.places import Fault, Place, quote, refusal
+from optplan.formats.reading import read_bytes, within_memory
 
 Source = str | os.PathLike[str] | Mapping[str, Any]
 
 
-def read_document(source: Source, kind: str) -> tuple[str, dict[str, Any]]:
-    """What to call the source in messages, and its content: a JSON object of version 1."""
+def read_json(path: str) -> Any:
+    with within_memory(path):
+        content = read_bytes(path)
+        _check_size(path, content)
+        return _parse(path, content)
+
+
+def read_document(source: Source, kind: str, read: Callable[[str], Any] = read_json) -> tuple[str, dict[str, Any]]:
+    """What to call the source in messages, and its content: an object of version 1."""
     if isinstance(source, Mapping):
         origin, data = kind, dict(source)
     elif isinstance(source, str | os.PathLike):
         origin = os.fspath(source)
-        data = read_json(origin)
+        data = read(origin)
     else:
         raise InputError(f"a {kind} is a path or a dictionary, not {quote(source)}")
     if not isinstance(data, dict):
-        raise InputError(f"{origin}: a {kind} file holds a JSON object, not {quote(data)}")
+        raise InputError(f"{origin}: a {kind} file holds an object with keys, not {quote(data)}")
     # Another version may differ in anything, so its other faults would only mislead.
     version = data.get("version", 1)
-    if version != 1 or version is True:
+    if version not in (1, "1", "1.0") or version is True:
         raise InputError(f"{origin}: version: this optplan reads version 1, not {quote(version)}")
     return origin, data
 
@@ -49,17 +59,14 @@ def _compact(value: object) -> str:
     return to_json(value, ensure_ascii=True).decode()
 
 
-def read_json(path: str) -> Any:
-    return _parse(path, _read(path))
-
-
-def _read(path: str) -> bytes:
-    try:
-        return Path(path).read_bytes()
-    except IsADirectoryError:
-        raise InputError(f"{path}: this is a folder, not a file") from None
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror}") from None
+def _check_size(path: str, content: bytes) -> None:
+    """Counting takes a moment, where parsing would take a minute and gigabytes."""
+    if content.count(b'"arrival"') > MAX_RESERVATIONS and next(
+        islice(re.finditer(rb'"arrival"\s*:', content), MAX_RESERVATIONS, None), None
+    ):
+        raise InputError(f"{path}: {too_many('reservations', MAX_RESERVATIONS)}")
+    if len(content) > MAX_JSON_VALUES and content.count(b",") + content.count(b"{") > MAX_JSON_VALUES:
+        raise InputError(f"{path}: {too_many('values', MAX_JSON_VALUES)}")
 
 
 def _parse(origin: str, content: bytes) -> Any:
@@ -80,7 +87,7 @@ def _parse(origin: str, content: bytes) -> Any:
             for place in _places_of(holder, data)
         ]
     except json.JSONDecodeError as error:
-        raise InputError(f"{origin}: {_syntax_fault(error)}") from None
+        raise InputError(f"{origin}: {_syntax_fault(error)}{_other_formats(origin, error)}") from None
     except UnicodeDecodeError as error:
         raise InputError(f"{origin}: byte {error.start} is not {error.encoding} text; save it as UTF-8") from None
     except RecursionError:
@@ -105,6 +112,11 @@ def _syntax_fault(error: json.JSONDecodeError) -> str:
     else:
         cause = f"{error.msg.removesuffix(' at')} at {quote(rest[:20])}"
     return f"line {error.lineno}, column {error.colno}: not valid JSON: {cause}"
+
+
+def _other_formats(path: str, error: json.JSONDecodeError) -> str:
+    is_other = error.doc.strip() and error.doc.lstrip()[0] not in "[{" and not path.lower().endswith(".json")
+    return "; YAML and CSV are known by names that end in .yaml or .csv" if is_other else ""
 
 
 def _places_of(wanted: object, data: object, place: Place = ()) -> Iterator[Place]:

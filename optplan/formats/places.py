@@ -1,14 +1,17 @@
 """How an error message points into a file, and quotes from it."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from difflib import get_close_matches
-from typing import NamedTuple
+from itertools import islice
+from typing import Any, NamedTuple
 
 from optplan.core.errors import InputError
 
 LONGEST_QUOTE = 60
 FAULTS_SHOWN = 5
+FAULTS_COUNTED = 200
+CHOICES_SHOWN = 30
 
 # The keys and positions that lead to a value.
 Place = tuple[str | int, ...]
@@ -19,12 +22,28 @@ class Fault(NamedTuple):
     cause: str
 
 
-def refusal(origin: str, data: object, faults: Sequence[Fault], total: int | None = None) -> InputError:
-    """An error with one line for each of the first faults in `data`, which has `total` of them."""
-    lines = [": ".join(filter(None, (origin, _describe(data, place), cause))) for place, cause in faults[:FAULTS_SHOWN]]
-    if (more := (total or len(faults)) - len(lines)) > 0:
-        lines.append(f"{origin}: and {more} more")
-    return InputError("\n".join(lines))
+class Document(NamedTuple):
+    """Plain data, and what messages call it. `locate` names the places that its origin and their keys would not."""
+
+    origin: str
+    data: Any
+    locate: Callable[[Place], str | None] = lambda _: None
+
+    def refusal(self, faults: Iterable[Fault], total: int | None = None) -> InputError:
+        """An error with one line for each of the first faults, of which there are `total`."""
+        counted = list(islice(faults, FAULTS_COUNTED))
+        lines = [f"{self._name(place)}: {cause}" for place, cause in counted[:FAULTS_SHOWN]]
+        if (more := (total or len(counted)) - len(lines)) > 0:
+            is_cut_short = not total and len(counted) == FAULTS_COUNTED
+            lines.append(f"{self.origin}: and {'at least ' if is_cut_short else ''}{more} more")
+        return InputError("\n".join(lines))
+
+    def _name(self, place: Place) -> str:
+        return self.locate(place) or ": ".join(filter(None, (self.origin, describe(self.data, place))))
+
+
+def refusal(origin: str, data: object, faults: Iterable[Fault], total: int | None = None) -> InputError:
+    return Document(origin, data).refusal(faults, total)
 
 
 def quote(value: object) -> str:
@@ -41,21 +60,24 @@ def quote(value: object) -> str:
 
 def near_miss(word: str, choices: Iterable[str]) -> str | None:
     by_folded = {choice.casefold(): choice for choice in choices}
-    matches = get_close_matches(word.casefold(), by_folded, n=1, cutoff=0.7)
+    matches = get_close_matches(word[: 2 * LONGEST_QUOTE].casefold(), by_folded, n=1, cutoff=0.7)
     return by_folded[matches[0]] if matches else None
 
 
 def suggestion(word: str, choices: Sequence[str]) -> str:
     """The end of a message about a `word` that is not among the `choices`."""
     match = near_miss(word, choices)
-    return f"did you mean {match!r}?" if match else f"expected one of {', '.join(map(quote, choices))}"
+    shown = ", ".join(map(quote, choices[:CHOICES_SHOWN])) + (", ..." if len(choices) > CHOICES_SHOWN else "")
+    return f"did you mean {quote(match)}?" if match else f"expected one of {shown}"
 
 
-def _describe(data: object, place: Place) -> str:
+def describe(data: object, place: Place) -> str:
     """Such as `reservations[3].stages[0].duration (id 'r4')`."""
     path, owner = "", ""
     for key in place:
-        path += f".{key}" if isinstance(key, str) and key.isidentifier() else f"[{quote(key)}]"
+        path += (
+            f".{key}" if isinstance(key, str) and key.isidentifier() and len(key) < LONGEST_QUOTE else f"[{quote(key)}]"
+        )
         if isinstance(data, Mapping):
             data = data.get(key)
         elif isinstance(data, list | tuple) and isinstance(key, int):

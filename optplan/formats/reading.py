@@ -1,5 +1,7 @@
 """Reading a file of bounded size."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from io import BytesIO
 from pathlib import Path
 
@@ -28,3 +30,11 @@ def read_bytes(path: str, limit: int = MAX_FILE_BYTES) -> bytes:
     if size > limit:
         raise InputError(f"{path}: the file is larger than the limit of {limit // MEBIBYTE} MiB")
     return content.getvalue()
+
+
+@contextmanager
+def within_memory(origin: object) -> Iterator[None]:
+    try:
+        yield
+    except MemoryError:
+        raise InputError(f"{origin}: there is not enough memory to read it") from None

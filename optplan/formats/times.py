@@ -1,7 +1,7 @@
 """Instants and durations as people type them, in milliseconds. Times without a zone are UTC."""
 
 import re
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ from optplan.core.dates import DATES, EPOCH
 from optplan.core.errors import InputError
 from optplan.core.fields import MAX_NUMBER
 from optplan.core.problem import DAY, Problem
+from optplan.formats.calendar_dates import parse_date
 from optplan.formats.places import quote
 
 NUMBER = r"\d{1,18}(?:\.\d{1,18})?"
@@ -47,10 +48,13 @@ class Horizon(NamedTuple):
 
 
 def parse_duration(text: str) -> int:
-    """Such as `6h`, `90 minutes` or `1h30m`."""
+    """Such as `6h`, `90 minutes`, `1h30m`, a spreadsheet's `1:30:00` or ISO 8601's `PT1H30M`."""
     words = text.strip().lower()
     if re.fullmatch(NUMBER, words):
         raise InputError(f"the duration {quote(text)} needs a unit, as in {words}h, {words}m or {words}ms")
+    if re.fullmatch(r"\d{1,9}:\d\d", words):
+        first, second = map(int, words.split(":"))
+        raise InputError(f"the duration {quote(text)} is ambiguous; write {first}h{second}m or {first}m{second}s")
     if (total := _length(words)) is None:
         raise InputError(f"{quote(text)} is not a duration; write one as 6h, 90m or 1h30m, in w, d, h, m, s or ms")
     if total.denominator != 1 or total > MAX_NUMBER:
@@ -58,7 +62,15 @@ def parse_duration(text: str) -> int:
     return int(total)
 
 
+def is_duration(text: str) -> bool:
+    return _length(text.strip().lower()) is not None
+
+
 def _length(words: str) -> Fraction | None:
+    words = re.sub(r"(?<=\d),(?=\d\d?(?!\d))", ".", words)  # a decimal comma, which cannot separate thousands
+    words = re.sub(r"(?<![\d.])(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)$", r"\1h\2m\3s", words)
+    if iso := re.fullmatch(r"p((?:[\d.]+[wd])*)(?:t((?:[\d.]+[hms])+))?", words):
+        words = "".join(iso.groups(""))
     parts = re.findall(_PART, words) if re.fullmatch(f"(?:{_PART})+", words) else []
     if not parts or any(unit not in _UNITS for _, unit in parts):
         return None
@@ -73,28 +85,26 @@ def parse_instant(when: str | int | datetime, horizon: Horizon, after: int | Non
     text = str(when).strip()
     words = re.sub(r"(?<![\d:+-])(?=\d:\d\d)", "0", re.sub(r"\s*UTC$", "Z", text.upper()))
     if re.match(r"\d\d:\d\d", words):
-        return _on_its_day(text, _moment(text, f"1970-01-01T{words}") % DAY, horizon, after)
+        return _on_its_day(text, _time_of_day(text, words) % DAY, horizon, after)
     if re.fullmatch(r"-?\d{1,15}", words):
         if horizon.has_dates and int(words) not in DATES:
             raise InputError(f"{text} ms since 1970 is {_written(int(words))}; write a date, a time or milliseconds")
         return int(words)
-    if _length(text.lower()) is not None:
+    if is_duration(text):
         if horizon.has_dates:
             raise InputError(f"{quote(text)} is a duration, and this problem has dates; write a date or a time of day")
         return parse_duration(text)
-    instant = _moment(text, words)
+    instant = parse_date(text)
     if instant in DATES and not horizon.has_dates:
         raise InputError(f"{quote(text)} is a date, and this problem counts time from 0; write milliseconds, or 90m")
     return instant
 
 
-def _moment(text: str, words: str) -> int:
+def _time_of_day(text: str, words: str) -> int:
     try:
-        moment = datetime.fromisoformat(words)
-    except ValueError:
-        forms = "2027-03-16T02:00 (UTC, unless it has a zone), as 02:00 or in milliseconds"
-        raise InputError(f"{quote(text)} is not an instant; write one as {forms}") from None
-    return (moment.replace(tzinfo=moment.tzinfo or UTC) - EPOCH) // timedelta(milliseconds=1)
+        return parse_date(f"1970-01-01T{words}")
+    except InputError:
+        raise InputError(f"{quote(text)} is not an instant; write a time as 02:00 (UTC) or 03:00+01:00") from None
 
 
 def _on_its_day(text: str, time_of_day: int, horizon: Horizon, after: int | None) -> int:

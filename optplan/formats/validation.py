@@ -8,7 +8,8 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from optplan.core.serialise import adapter
-from optplan.formats.places import FAULTS_SHOWN, Fault, Place, near_miss, quote, refusal, suggestion
+from optplan.formats.places import FAULTS_COUNTED, FAULTS_SHOWN, Fault, Place, near_miss, quote, refusal, suggestion
+from optplan.formats.spellings import DURATIONS, INSTANTS
 
 Record = TypeVar("Record")
 
@@ -30,9 +31,6 @@ _EXPECTED = {
     "string_unicode": "valid Unicode",
     "tuple_type": "a list",
 }
-_IN_MILLISECONDS = frozenset(
-    {"arrival", "at", "deadline", "duration", "end", "max_period", "now", "period", "start", "step", "window"}
-)
 
 
 def validated(record_type: type[Record], data: object, origin: str, extra: Literal["forbid", "ignore"]) -> Record:
@@ -40,14 +38,19 @@ def validated(record_type: type[Record], data: object, origin: str, extra: Liter
     try:
         record: Record = adapter(cast(type, record_type)).validate_python(data, extra=extra)
     except ValidationError as error:
-        details = _without_echoes(record_type, error.errors(include_url=False))
+        details = _without_echoes(record_type, error)
         faults = [_fault(record_type, detail) for detail in details[:FAULTS_SHOWN]]
         raise refusal(origin, data, faults, len(details)) from None
     return record
 
 
-def _without_echoes(record_type: type, details: list[ErrorDetails]) -> list[ErrorDetails]:
+def faults_in(record_type: type, error: ValidationError) -> Iterator[Fault]:
+    return (_fault(record_type, detail) for detail in _without_echoes(record_type, error)[:FAULTS_COUNTED])
+
+
+def _without_echoes(record_type: type, error: ValidationError) -> list[ErrorDetails]:
     """Leave out what only follows from another fault: the key that a misspelling hides, a list emptied of bad items."""
+    details = error.errors(include_url=False)
     unknown = [detail["loc"] for detail in details if detail["type"] == _UNKNOWN_KEY][:FAULTS_SHOWN]
     meant = {(*place[:-1], near_miss(str(place[-1]), _keys_at(record_type, place[:-1]))) for place in unknown}
     return [
@@ -73,7 +76,7 @@ def _fault(record_type: type, detail: ErrorDetails) -> Fault:
     if kind not in _EXPECTED:
         return Fault(place, f"{detail['msg']}: {quote(value)}")
     expected = _EXPECTED[kind].format_map(detail.get("ctx", {}))
-    if kind == "int_type" and place[-1] in _IN_MILLISECONDS:
+    if kind == "int_type" and place[-1] in INSTANTS | DURATIONS:
         expected += " of milliseconds"
     return Fault(place, f"{subject} be {expected}, not {quote(value)}")
 

@@ -9,6 +9,7 @@ import pytest
 import optplan
 from optplan.formats.problem_file import problem_sha256
 from tests.support.builders import fixed, problem_dict, quotas, reservation, stage
+from tests.support.files import complaint
 
 GONE = object()
 FIRST = ("reservations", 0)
@@ -30,17 +31,11 @@ def changed(place, value):
     return data
 
 
-def complaint(source):
-    with pytest.raises(optplan.InputError) as caught:
-        optplan.load(source)
-    return str(caught.value)
-
-
 @pytest.mark.parametrize(
     ("place", "value", "message"),
     [
         ((*STAGE, "duration"), 0, "reservations[0].stages[0].duration (id 'a'): must be 1 or more, not 0"),
-        ((*STAGE, "duration"), "5m", "must be a whole number of milliseconds, not '5m'"),
+        ((*STAGE, "duration"), 0.5, "must be a whole number of milliseconds, not 0.5"),
         ((*STAGE, "containers"), True, "must be a whole number, not true"),
         ((*STAGE, "containers"), 1.5, "must be a whole number, not 1.5"),
         ((*STAGE, "containers"), 2**63, "must be at most 1000000000000000, not 9223372036854775808"),
@@ -48,7 +43,7 @@ def complaint(source):
         ((*FIRST, "stages"), [], "reservations[0].stages (id 'a'): must not be empty"),
         ((*FIRST, "deadline"), GONE, "reservations[0] (id 'a'): the key 'deadline' is missing"),
         ((*FIRST, "colour"), 1, "unknown key 'colour'; expected one of 'id', 'arrival'"),
-        ((*FIRST, "interpreter"), "ALL", "must be 'R_ANY', 'R_ALL', 'R_ORDER' or 'R_ORDER_NO_GAP', not 'ALL'"),
+        ((*FIRST, "interpreter"), "ordered", "unknown interpreter 'ordered'; did you mean 'R_ORDER'?"),
         ((*FIRST, "id"), "ü", "reservations[1] (id 'ü'): duplicate id: reservations[0] has it too"),
         ((*FIRST, "id"), 7, "reservations[0].id: must be text in quotes, not 7"),
         ((*FIRST, "id"), "\ud800", r"must be valid Unicode, not '\ud800'"),
@@ -83,7 +78,7 @@ def test_many_faults_are_counted():
     ("content", "message"),
     [
         (b" \n", "the file is empty"),
-        (b"[]", "a problem file holds a JSON object, not a list"),
+        (b"[]", "a problem file holds an object with keys, not a list"),
         (b'{"version": 1,\n}', "a comma cannot come before '}'"),
         (b"{\n  // night\n}", "line 2, column 3: not valid JSON: JSON has no comments"),
         (b'{"version": ', "the file ends too early"),

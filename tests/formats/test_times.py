@@ -10,7 +10,21 @@ NIGHT = Horizon(MIDNIGHT - 2 * HOUR, MIDNIGHT + 6 * HOUR)
 FROM_ZERO = Horizon(0, 10 * HOUR)
 
 
-@pytest.mark.parametrize("text", ["90m", "1h30m", "1.5h", " 1 Hour, 30 mins ", "5400s", "5400000ms"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "90m",
+        "1h30m",
+        "1.5h",
+        " 1 Hour, 30 mins ",
+        "5400s",
+        "5400000ms",
+        "1,5h",
+        "1:30:00",
+        "0 days 01:30:00",
+        "PT1H30M",
+    ],
+)
 def test_durations(text):
     assert parse_duration(text) == 90 * 60_000
 
@@ -19,9 +33,10 @@ def test_durations(text):
     ("text", "cause"),
     [
         ("6", "needs a unit"),
+        ("1:30", "ambiguous; write 1h30m or 1m30s"),
         ("0.5ms", "whole number"),
         ("99999999999w", "at most"),
-        *((text, "not a duration") for text in ("1:30", "1h30", "2 months", "-1h", "1,5h", "")),
+        *((text, "not a duration") for text in ("1h30", "2 months", "-1h", "1,500h", "P1M", "1:70:00", "")),
     ],
 )
 def test_bad_durations(text, cause):
@@ -32,7 +47,7 @@ def test_bad_durations(text, cause):
 @pytest.mark.parametrize(
     "text",
     [
-        *("02:00", "2:00", "02:00:00", "02:00 UTC", "03:00+01:00", "21:00-05:00"),
+        *("02:00", "2:00", "02:00:00", "2:00 am", "02:00 UTC", "03:00+01:00", "21:00-05:00"),
         *("2027-03-16T02:00", "2027-03-16 2:00", "2027-03-16t02:00z", "2027-03-15T21:00-05:00"),
         *(MIDNIGHT + 2 * HOUR, f" {MIDNIGHT + 2 * HOUR} "),
     ],
@@ -59,7 +74,8 @@ def test_time_counted_from_zero():
         (MIDNIGHT // 1000, NIGHT, "since 1970 is 1970-01-21"),
         ("2h", NIGHT, "is a duration"),
         ("2027-03-16", FROM_ZERO, "counts time from 0"),
-        *((text, NIGHT, "not an instant") for text in ("25:00", "2:00 pm", "03/04/2027", "02:00 CET", "9" * 5000)),
+        *((text, NIGHT, "not an instant") for text in ("25:00", "13:00 pm", "02:00 CET", "9" * 5000)),
+        ("03/04/2027", NIGHT, "day first or month first"),
     ],
 )
 def test_bad_instants(text, horizon, cause):

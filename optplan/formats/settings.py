@@ -1,0 +1,107 @@
+"""A plan's settings from outside the problem file: from a file of their own, or from keywords and options."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import fields
+from typing import Any
+
+from optplan.core.errors import InputError
+from optplan.core.problem import Plan
+from optplan.formats.documents import read_data
+from optplan.formats.json_file import Source, read_document
+from optplan.formats.places import Document, Place, describe, quote, suggestion
+from optplan.formats.spellings import RESOURCES, Bare, is_extension, respelt
+
+_KEYS = [field.name for field in fields(Plan)]
+
+
+def with_plan_file(document: Document, source: Source) -> Document:
+    """The source holds a plan's keys, or a problem without reservations. Its fixed load is added to any other."""
+    origin, data = read_document(source, "plan", read_data)
+    if data.pop("reservations", None):
+        raise InputError(f"{origin}: it has reservations, which would be lost; give only 'plan' and 'fixed'")
+    data = {key: value for key, value in data.items() if key not in ("version", "source") and not is_extension(key)}
+    fixed = data.pop("fixed", [])
+    plan, prefix = (data.pop("plan"), ("plan",)) if "plan" in data else (data, ())
+    if prefix and data:
+        raise InputError(
+            f"{origin}: unknown key {quote(key := str(next(iter(data))))}; {suggestion(key, ['plan', 'fixed'])}"
+        )
+    if not isinstance(plan, Mapping) or not isinstance(fixed, list | tuple):
+        raise InputError(f"{origin}: 'plan' must be an object, and 'fixed' a list")
+    _check_keys(plan, f"{origin}: unknown key")
+    merged = _overlaid(document.data, plan)
+    if fixed and isinstance(own := merged.get("fixed", ()), list | tuple):
+        merged["fixed"] = [*fixed, *own]
+
+    def locate(place: Place) -> str | None:
+        match place:
+            case ("fixed", int(index), *_) if index < len(fixed):
+                return f"{origin}: {describe(merged, place)}"
+            case ("fixed", int(index), *rest):
+                return f"{document.origin}: {describe({'fixed': own}, ('fixed', index - len(fixed), *rest))}"
+        return f"{origin}: {describe(None, (*prefix, *place[1:]))}" if _is_set(plan, place) else document.locate(place)
+
+    return Document(document.origin, merged, locate)
+
+
+def with_settings(document: Document, settings: Mapping[str, Any]) -> Document:
+    """Text is read as on the command line."""
+    _check_keys(settings, "unknown setting")
+    plan = {key: _parsed(key, value) for key, value in settings.items()}
+
+    def locate(place: Place) -> str | None:
+        return f"the setting {describe(None, place[1:])}" if _is_set(plan, place) else document.locate(place)
+
+    return Document(document.origin, _overlaid(document.data, plan), locate)
+
+
+def _check_keys(plan: Mapping[str, Any], complaint: str) -> None:
+    for key in plan:
+        if key not in _KEYS:
+            raise InputError(f"{complaint} {quote(key)}; {suggestion(str(key), _KEYS)}")
+
+
+def _is_set(plan: Mapping[str, Any], place: Place) -> bool:
+    match place:
+        case ("plan", str(key), inner, *_) if isinstance(plan.get(key), Mapping):
+            return inner in plan[key] or inner in respelt(plan[key])
+        case ("plan", str(key), *_):
+            return key in plan
+    return False
+
+
+def _overlaid(data: dict[str, Any], settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Of an object such as the capacity, what the settings leave out stays."""
+    if not isinstance(own := data.get("plan", {}), Mapping):
+        return data
+    plan = dict(own)
+    for key, value in settings.items():
+        both_objects = isinstance(value, Mapping) and isinstance(plan.get(key), Mapping)
+        plan[key] = respelt(plan[key]) | respelt(value) if both_objects else value
+    return data | {"plan": plan}
+
+
+def _parsed(key: str, value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    if key in RESOURCES:
+        return _pairs(key, value, "memory=100GiB,vcores=100")
+    if key == "policy":
+        if "=" not in value:
+            return {"kind": value}
+        return {"kind": "capacity_over_time"} | _pairs(key, value, "instantaneous_max=50,average_max=25,window=1d")
+    return Bare(value)
+
+
+def _pairs(key: str, text: str, example: str) -> dict[str, Bare]:
+    pairs: dict[str, Bare] = {}
+    for pair in re.split(r"[,;]|\s(?=[^\s=]+=)", re.sub(r"\s*=\s*", "=", text.strip(" ,"))):
+        name, equals, value = pair.strip().partition("=")
+        if name in pairs:
+            raise InputError(f"{key}: {quote(name)} is given more than once")
+        if name and not equals:
+            raise InputError(f"{key}: {quote(text)} must be pairs such as {example}, with no comma in a number")
+        if equals:
+            pairs[name] = Bare(value)
+    return pairs
