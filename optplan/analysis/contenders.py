@@ -108,7 +108,8 @@ def _fault(heading: Heading, run: AgentRun) -> str:
         return f"it failed {when}: {run.raised}"
     if run.invalid is not None:
         broken = [each for each in check_schedule(heading.problem, run.schedule) if each.rule != "required"]
-        return "".join([f"it gave an invalid placement {when}", *(f": {each}" for each in broken[:1])])
+        cause = broken[0].message if broken else "it does not fit the window as snapped to the grid"
+        return f"it gave an invalid placement {when}: {cause}"
     if run.exit_status is not None:
         return f"its process ended {when}, with exit status {run.exit_status}"
     waiting = len(reservations) - len(run.schedule) - len(run.refusals)

@@ -1,7 +1,10 @@
 """Labelled rows of inert text, wrapped to the terminal."""
 
+import shutil
 import sys
+from collections.abc import Sequence
 
+from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Table
 
@@ -28,3 +31,15 @@ def two_columns(rows: list[Row], title: str | None = None) -> Table:
     for row in rows:
         table.add_row(*map(inert, row))
     return table
+
+
+def figures(rows: Sequence[Sequence[str]]) -> str:
+    """A name and its figures on each line. Figures are never cut or wrapped: a narrow terminal gets narrower gaps."""
+    rows = [[inert(cell) for cell in row] for row in rows]
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    is_narrow = sys.stdout.isatty() and sum(widths) + 2 * (len(widths) - 1) > shutil.get_terminal_size().columns
+    lines = []
+    for row in rows:
+        name, *rest = ((cell, " " * (width - cell_len(cell))) for cell, width in zip(row, widths, strict=True))
+        lines.append((" " if is_narrow else "  ").join(["".join(name), *(padding + cell for cell, padding in rest)]))
+    return "".join(line.rstrip() + "\n" for line in lines)

@@ -77,7 +77,7 @@ def _decisions(agent: Agent, problem: Problem) -> Iterator[dict[str, Any]]:
             continue
         reservation = problem.reservations[job.index]
         snapped = replace(reservation, arrival=plan.round_up(job.release), deadline=plan.round_down(job.deadline))
-        request, cluster = deepcopy(snapped), Cluster(plan, shown, reservation, job, room)
+        request, cluster = deepcopy(snapped), Cluster(plan, shown, snapped, job, room)
         yield {"asking": job.index}
         answer = agent(request, cluster)
         if request != snapped or shown != plan:

@@ -10,7 +10,7 @@ from optplan.core.problem import Allocation, Gang, Placement, Plan, Reservation
 from optplan.grid.fitting import Limit
 from optplan.grid.instance import Job
 from optplan.grid.room import Room
-from optplan.grid.shapes import is_valid_placement, local_now, merged
+from optplan.grid.shapes import is_valid_placement, merged
 
 Triples = Iterable[tuple[int, int, int]]
 
@@ -18,16 +18,16 @@ Triples = Iterable[tuple[int, int, int]]
 class Cluster:
     """The room that the plan so far leaves for one request. Gangs are given as `(stage, start, count)`."""
 
-    def __init__(self, plan: Plan, shown: Plan, reservation: Reservation, job: Job, room: Room) -> None:
+    def __init__(self, plan: Plan, shown: Plan, request: Reservation, job: Job, room: Room) -> None:
         """The agent gets the copy `shown`, so that it cannot change the rules."""
         self.plan = shown
-        self._plan, self._reservation, self._job, self._room = plan, reservation, job, room
+        self._plan, self._request, self._job, self._room = plan, request, job, room
         self._tasks = {task.stage: task for task in job.tasks}
 
     @cached_property
     def free(self) -> list[Allocation]:
         """The window in pieces, each with the least that the capacity and the user's instantaneous quota leave."""
-        start, end, names = self._job.release, self._job.deadline, list(self._plan.capacity)
+        start, end, names = self._request.arrival, self._request.deadline, list(self._plan.capacity)
         edges = {start, end, *(time for limit in self._limits for time in limit.left.times if start < time < end)}
         pieces = []
         for first, last in pairwise(sorted(edges)):
@@ -41,7 +41,7 @@ class Cluster:
     def room(self, stage: int, start: int, beside: Triples = ()) -> int:
         """How many gangs of the stage, up to all of them, have room from `start` on next to the gangs `beside`."""
         task = self._tasks.get(stage)
-        if task is None or start < self._job.release or start + task.duration > self._job.deadline:
+        if task is None or start < self._request.arrival or start + task.duration > self._request.deadline:
             return 0
         end, most = start + task.duration, task.gangs
         others = [
@@ -59,11 +59,10 @@ class Cluster:
 
     def allows(self, gangs: Triples) -> bool:
         """Whether this is a valid placement of the whole request, under every rule."""
-        placement, plan, reservation = as_placement(gangs), self._plan, self._reservation
-        now = local_now(plan, reservation)
+        placement = as_placement(gangs)
         return (
-            all(gang.stage in self._tasks and gang.start >= now and gang.count > 0 for gang in placement)
-            and is_valid_placement(plan, reservation, placement)
+            all(gang.stage in self._tasks and gang.count > 0 for gang in placement)
+            and is_valid_placement(self._plan, self._request, placement)
             and not any(self._room.excesses(self._job, placement))
         )
 
