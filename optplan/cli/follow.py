@@ -68,8 +68,9 @@ class Scheduling:
     def follower(self, live: "LivePlan") -> "Follower":
         from optplan.formats.places import quote
         from optplan.grid.words import listed
-        from optplan.system.configuration import find_queue, read_queues
+        from optplan.system.configuration import read_queues
         from optplan.system.follower import Follower
+        from optplan.system.queue_paths import full_path
 
         scheduler = self.scheduler and self.scheduler.lower()
         if self.config is None:
@@ -79,7 +80,7 @@ class Scheduling:
         queues = read_queues(self.config, self.site)
         if self.queue is None and len(queues) > 1:
             raise InputError(f"{self.config}: choose {listed(list(map(quote, queues)), joined='or')} with --queue")
-        queue = find_queue(queues, self.queue or next(iter(queues)))
+        queue = queues[full_path(self.queue or next(iter(queues)), queues)]
         if scheduler not in (None, queue.scheduler):
             raise InputError(f"{self.config} is the {queue.scheduler} scheduler's file; leave out --scheduler")
         for warning in queue.warnings:

@@ -10,7 +10,7 @@ from optplan.agents.admission import DEFAULT_AGENT
 from optplan.core.errors import InputError
 from optplan.core.fields import Resources
 from optplan.core.problem import DAY, Plan, Policy
-from optplan.formats.places import quote, suggestion
+from optplan.formats.places import quote
 from optplan.system.access import ACTIONS, AccessList, Action
 from optplan.system.capacity_scheduler import PREFIX, guaranteed_share, reservable_paths
 from optplan.system.fair_scheduler import FairQueue, lineages, queue_tree, shares_vcores, steady_share
@@ -74,16 +74,6 @@ def queue_from_properties(values: Mapping[str, str], path: str, origin: str = "c
     if "FairScheduler" in properties.text(_SCHEDULER_CLASS):
         return _queue(properties, path, "fair", properties, prefix="")
     return _capacity_queue(properties, properties, path)
-
-
-def find_queue(queues: Mapping[str, Queue], name: str) -> Queue:
-    """By its full path, or by the end of its path if no other reservable queue shares that."""
-    paths = [name] if name in queues else [path for path in queues if path.endswith(f".{name}")]
-    if not paths:
-        raise InputError(f"the queue {quote(name)} has no plan; {suggestion(str(name), list(queues)[:50])}")
-    if len(paths) > 1:
-        raise InputError(f"the queue {quote(name)} could be {quote(paths[0])} or {quote(paths[1])}; give its path")
-    return queues[paths[0]]
 
 
 def _queue(site: Properties, path: str, scheduler: Scheduler, own: Properties, prefix: str) -> Queue:

@@ -12,6 +12,7 @@ _FORM = "(priority,resource,host,label,repeat,reserved[,pending[,user]])"
 # A line that starts with a group goes on with the application of the line before.
 _SEPARATOR = re.compile(r";|\n(?![^\S\n]*\()")
 _GROUP = re.compile(r"\(([^()]*)\)")
+_QUEUE_NAME = re.compile(r"\s*[^\s,/#]+\t")  # other text between groups is skipped
 _USER_LIMIT = re.compile(r"([0-9]{1,3}(\.[0-9]*)?)?")
 
 
@@ -57,6 +58,8 @@ def _application(number: int, text: str, names: list[str]) -> Application:
         raise InputError(f"a ')' is missing in {quote(text)}")
     if not queue or not parts:
         raise InputError(f"expected a queue, a tab and groups of the form {_FORM}, not {quote(text)}")
+    if stray := next((skipped.strip() for skipped in parts[2::2] if _QUEUE_NAME.fullmatch(skipped)), None):
+        raise InputError(f"to start another application, put ';' before {quote(stray)}")
     if not _USER_LIMIT.fullmatch(rest.strip()):
         raise InputError(f"only a user limit may follow the last group, not {quote(rest.strip())}")
     groups, user, first = [], "", 1

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
@@ -13,6 +14,7 @@ from optplan.core.errors import InputError
 from optplan.core.fields import Resources
 from optplan.formats.places import quote
 from optplan.system.properties import DECIMAL, Properties
+from optplan.system.queue_paths import child_path
 
 _QUEUE_TAGS = ("queue", "pool")
 _RESOURCE_NAMES = {"mb": "memory", "memory": "memory", "memory-mb": "memory", "vcores": "vcores", "cpu": "vcores"}
@@ -20,7 +22,7 @@ _AMOUNT_FIRST = re.compile(rf"(?P<number>{DECIMAL}) ?(?P<percent>%?) ?(?P<name>m
 _NAME_FIRST = re.compile(rf"(?P<name>[\w./-]+) ?= ?(?P<number>{DECIMAL}) ?(?P<percent>%?)")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class FairQueue:
     """`settings` are its own elements by their tags, and `defaults` those at the top of the file."""
 
@@ -71,12 +73,19 @@ def shares_vcores(queue: FairQueue) -> bool:
 def steady_share(lineage: Sequence[FairQueue], cluster: Resources) -> Resources:
     """The share of the last queue when every queue in the file is busy."""
     share = dict(cluster)
-    for parent, child in pairwise(lineage):
-        claims = {sibling.path: _claims(sibling, cluster) for sibling in parent.children}
-        for name in share:
-            level = _level([claim[name] for claim in claims.values()], share[name])
-            share[name] = _part(claims[child.path][name], level) if name == "memory" or shares_vcores(parent) else 0
+    for name, whole in cluster.items():
+        for parent, child in pairwise(lineage):
+            is_shared = name == "memory" or shares_vcores(parent)
+            share[name] = _parts(parent, name, share[name], whole)[child.path] if is_shared else 0
     return share
+
+
+@lru_cache(maxsize=128)  # siblings ask in turn
+def _parts(parent: FairQueue, resource: str, total: int, cluster: int) -> dict[str, int]:
+    """What each child gets of its parent's `total`."""
+    claims = {child.path: _claim(child, resource, cluster) for child in parent.children}
+    level = _level(list(claims.values()), total)
+    return {path: _part(claim, level) for path, claim in claims.items()}
 
 
 def _part(claim: Claim, level: float) -> int:
@@ -100,35 +109,37 @@ def _queue(element: Element, path: str, defaults: Properties) -> FairQueue:
     origin, children = f"{defaults.origin}: queue {quote(path)}", {}
     for child in element:
         if child.tag in _QUEUE_TAGS:
-            name = child.get("name", "").strip()
-            if not 0 < len(name) <= 255 or "." in name:
-                raise InputError(f"{origin}: a queue's name has no dot and 1 to 255 characters, unlike {quote(name)}")
-            if name in children:
-                raise InputError(f"{origin}: it has two queues named {quote(name)}")
-            children[name] = _queue(child, f"{path}.{name}", defaults)
+            try:
+                below = child_path(path, child.get("name", "").strip())
+            except InputError as error:
+                raise InputError(f"{origin}: {error}") from None
+            if below in children:
+                raise InputError(f"{defaults.origin}: there are two queues {quote(below)}")
+            children[below] = _queue(child, below, defaults)
     reservable = element.find("reservation") is not None
     if reservable and (children or path == "root" or element.get("type") == "parent"):
         raise InputError(f"{origin}: only a leaf queue can have a reservation element")
     return FairQueue(path, _settings(element, origin), defaults, reservable, tuple(children.values()))
 
 
-def _claims(queue: FairQueue, cluster: Resources) -> dict[str, Claim]:
+def _claim(queue: FairQueue, resource: str, cluster: int) -> Claim:
     weight = queue.settings.text("weight", "1")
     if not re.fullmatch(DECIMAL, weight):
         raise queue.settings.fault("weight", f"must be a number, 0 or more, not {quote(weight)}")
-    least = _amounts(queue.settings, "minResources", cluster)
-    most = _amounts(queue.settings, "maxResources", cluster)
-    most = most or _amounts(queue.defaults, "queueMaxResourcesDefault", cluster)
-    return {name: Claim(single(float(weight)), least.get(name, 0), most.get(name, cluster[name])) for name in cluster}
+    least = _amount(queue.settings, "minResources", resource, cluster, default=0)
+    if queue.settings.text("maxResources"):
+        most = _amount(queue.settings, "maxResources", resource, cluster, default=cluster)
+    else:
+        most = _amount(queue.defaults, "queueMaxResourcesDefault", resource, cluster, default=cluster)
+    return Claim(single(float(weight)), least, most)
 
 
-def _amounts(settings: Properties, key: str, cluster: Resources) -> Resources:
-    amounts, text = {}, " ".join(settings.text(key).lower().split())
+def _amount(settings: Properties, key: str, resource: str, cluster: int, default: int) -> int:
+    amount, text = default, " ".join(settings.text(key).lower().split())
     for part in filter(None, map(str.strip, text.split(","))):
         if not (match := _AMOUNT_FIRST.fullmatch(part) or _NAME_FIRST.fullmatch(part)):
             forms = "'4096 mb, 2 vcores', 'memory-mb=4096, vcores=2' or '50%'"
             raise settings.fault(key, f"must be written like {forms}, not {quote(text)}")
-        for name, whole in cluster.items():
-            if match["name"] in ("", name) or _RESOURCE_NAMES.get(match["name"]) == name:
-                amounts[name] = int(Fraction(match["number"]) * (Fraction(whole, 100) if match["percent"] else 1))
-    return amounts
+        if not match["name"] or _RESOURCE_NAMES.get(match["name"]) == resource:
+            amount = int(Fraction(match["number"]) * (Fraction(cluster, 100) if match["percent"] else 1))
+    return amount

@@ -110,7 +110,7 @@ class Follower:
             reserved = self._named(nothing if id is None else held.get(id, nothing))
             return Entitlement(self._prefix + name, id, change, share, guaranteed, reserved, refused)
 
-        entitlements = [entitlement(id, 0.0) for id in before if id is not None and id not in held]
+        entitlements = [entitlement(id, 0.0) for id in sorted(filter(None, before)) if id not in held]
         total = fsum(before.get(id, 0.0) for id in held)
         for id in sorted(held, key=lambda id: (wanted[id] - before.get(id, 0.0), id)):
             old = before.get(id, 0.0)

@@ -15,10 +15,11 @@ from optplan.formats.places import quote
 from optplan.system import arguments
 from optplan.system.access import Action
 from optplan.system.booking import Booking, RefusedError
-from optplan.system.configuration import File, Queue, find_queue, read_queues
+from optplan.system.configuration import File, Queue, read_queues
 from optplan.system.entitlements import Round
 from optplan.system.follower import Follower
 from optplan.system.live_plan import Definition, LivePlan
+from optplan.system.queue_paths import full_path
 from optplan.system.replanners import Replanner, SimpleCapacityReplanner
 from optplan.system.validation import fault_of
 
@@ -89,10 +90,10 @@ class ReservationSystem:
         return tuple(self._queues)
 
     def plan(self, queue: str) -> LivePlan:
-        return self._plans[find_queue(self._queues, queue).path]
+        return self._plans[full_path(queue, self._queues)]
 
     def follower(self, queue: str) -> Follower:
-        return self._followers[find_queue(self._queues, queue).path]
+        return self._followers[full_path(queue, self._queues)]
 
     def new_id(self) -> str:
         """In YARN's form. An id need not come from here."""
@@ -100,7 +101,7 @@ class ReservationSystem:
 
     def submit(self, queue: str, reservation: Definition) -> Booking:
         """Book it for its `user`. Submitting what the queue already holds changes nothing, so a retry is safe."""
-        path = find_queue(self._queues, queue).path
+        path = full_path(queue, self._queues)
         request = self._validated(path, reservation)
         self._authorise(path, "submit", request.user)
         if (holder := self._holder(request.id)) is None:
@@ -134,7 +135,7 @@ class ReservationSystem:
         first = max(0, arguments.instant("start", start))
         last = None if arguments.instant("end", end) < 0 else end
         arguments.span(first, last)
-        path = find_queue(self._queues, queue).path
+        path = full_path(queue, self._queues)
         self._authorise(path, "list", caller, None if id is None else self._plans[path].get(id))
         return self._plans[path].bookings(start=first, end=last, id=id)
 
