@@ -49,6 +49,11 @@ final class RecordingAgent {
     return agent.createReservation(id, user, plan, definition);
   }
 
+  boolean update(ReservationId id, String user, Plan plan, ReservationDefinition definition) throws PlanningException {
+    placed.clear();
+    return agent.updateReservation(id, user, plan, definition);
+  }
+
   /** The gangs of the reservation that was just accepted. */
   List<Gangs> gangs(ReservationDefinition definition, long step) {
     List<Gangs> gangs = new ArrayList<>();

@@ -17,8 +17,11 @@ import org.apache.hadoop.yarn.server.resourcemanager.reservation.NoOverCommitPol
 import org.apache.hadoop.yarn.server.resourcemanager.reservation.Plan;
 import org.apache.hadoop.yarn.server.resourcemanager.reservation.ReservationSchedulerConfiguration;
 import org.apache.hadoop.yarn.server.resourcemanager.reservation.SharingPolicy;
+import org.apache.hadoop.yarn.util.Clock;
+import org.apache.hadoop.yarn.util.UTCClock;
 import org.apache.hadoop.yarn.util.resource.DefaultResourceCalculator;
 import org.apache.hadoop.yarn.util.resource.DominantResourceCalculator;
+import org.apache.hadoop.yarn.util.resource.ResourceCalculator;
 
 /** The parts of a problem file as Hadoop's records. */
 final class Translation {
@@ -27,28 +30,36 @@ final class Translation {
 
   /** An empty plan with no state store, metrics or replanner. */
   static Plan plan(JsonNode plan) {
-    boolean memoryOnly = plan.path("calculator").asText().equals("default");
+    return plan(plan, new UTCClock());
+  }
+
+  static Plan plan(JsonNode plan, Clock clock) {
     return new InMemoryPlan(
         null,
         policy(plan.path("policy")),
         null,
-        resource(plan.get("capacity"), Resource.newInstance(0, 0)),
+        resource(plan.get("capacity")),
         plan.get("step").asLong(),
-        memoryOnly ? new DefaultResourceCalculator() : new DominantResourceCalculator(),
+        calculator(plan.path("calculator")),
         resource(plan.path("minimum_allocation"), Resource.newInstance(1, 1)),
         resource(plan.path("maximum_allocation"), Resource.newInstance(Long.MAX_VALUE, Integer.MAX_VALUE)),
         QUEUE,
         null,
         true,
         plan.path("max_period").asLong(DAY),
-        new RMContextImpl());
+        new RMContextImpl(),
+        clock);
+  }
+
+  static ResourceCalculator calculator(JsonNode name) {
+    return name.asText().equals("default") ? new DefaultResourceCalculator() : new DominantResourceCalculator();
   }
 
   static ReservationDefinition definition(JsonNode reservation) {
     List<ReservationRequest> stages = new ArrayList<>();
     for (JsonNode stage : reservation.get("stages")) {
       stages.add(ReservationRequest.newInstance(
-          resource(stage.get("capability"), Resource.newInstance(0, 0)),
+          resource(stage.get("capability")),
           stage.get("containers").asInt(),
           stage.get("concurrency").asInt(),
           stage.get("duration").asLong()));
@@ -63,6 +74,14 @@ final class Translation {
         Priority.UNDEFINED);
   }
 
+  static Resource resource(JsonNode amounts) {
+    return resource(amounts, Resource.newInstance(0, 0));
+  }
+
+  static Map<String, Long> amounts(Resource resource) {
+    return Map.of("memory", resource.getMemorySize(), "vcores", (long) resource.getVirtualCores());
+  }
+
   private static Resource resource(JsonNode amounts, Resource defaults) {
     return Resource.newInstance(
         amounts.path("memory").asLong(defaults.getMemorySize()),
@@ -72,7 +91,13 @@ final class Translation {
   private static SharingPolicy policy(JsonNode settings) {
     boolean quotas = settings.path("kind").asText().equals("capacity_over_time");
     SharingPolicy policy = quotas ? new CapacityOverTimePolicy() : new NoOverCommitPolicy();
-    policy.init(QUEUE, new ReservationSchedulerConfiguration() {
+    policy.init(QUEUE, configuration(settings));
+    return policy;
+  }
+
+  /** A policy's settings, or a replanner's {@code window}. */
+  static ReservationSchedulerConfiguration configuration(JsonNode settings) {
+    return new ReservationSchedulerConfiguration() {
       @Override
       public boolean isReservable(String queue) {
         return true;
@@ -89,6 +114,11 @@ final class Translation {
       }
 
       @Override
+      public long getEnforcementWindow(String queue) {
+        return settings.get("window").asLong();
+      }
+
+      @Override
       public float getInstantaneousMaxCapacity(String queue) {
         return (float) settings.path("instantaneous_max").asDouble(100);
       }
@@ -97,7 +127,6 @@ final class Translation {
       public float getAverageCapacity(String queue) {
         return (float) settings.path("average_max").asDouble(100);
       }
-    });
-    return policy;
+    };
   }
 }

@@ -7,7 +7,7 @@ from optplan.agents.availability import availability
 from optplan.agents.greedy import allocate_greedy
 from optplan.agents.guard import check_limits
 from optplan.agents.intervals import by_demand, unconstrained
-from optplan.agents.plan import PlanState
+from optplan.agents.plan import Lifted, PlanState
 from optplan.agents.planner import Planner
 from optplan.agents.policy import apply_policy
 from optplan.agents.refusal import RefusalError
@@ -45,11 +45,13 @@ def admit(problem: Problem, agent: str, *, snap: bool = False) -> Iterator[tuple
         yield position, decide(state, reservation, agent, snap=snap)
 
 
-def decide(state: PlanState, reservation: Reservation, agent: str, *, snap: bool = False) -> Placement | Reason:
+def decide(
+    state: PlanState, reservation: Reservation, agent: str, *, snap: bool = False, replaced: Lifted | None = None
+) -> Placement | Reason:
     """Place the reservation afresh, and add it to `state` unless it is refused."""
     family, direction = agent.split("-")
     try:
-        request = request_for(state, reservation, early=direction == "early", snap=snap)
+        request = request_for(state, reservation, early=direction == "early", snap=snap, replaced=replaced)
         return _place(state, request, _PLANNERS[family])
     except RefusalError as refusal:
         return refusal.reason

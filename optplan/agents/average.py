@@ -5,8 +5,8 @@ from itertools import pairwise
 from math import floor
 
 from optplan.agents.integral import Integral, suspects
-from optplan.agents.load import Load
-from optplan.agents.plan import PlanState
+from optplan.agents.load import Load, origin_of
+from optplan.agents.plan import Lifted, PlanState
 from optplan.agents.refusal import MOST_WORK
 from optplan.agents.request import Request
 from optplan.agents.steps import amended, cut, shifted, view
@@ -21,22 +21,38 @@ _Clipped = tuple[int, Skyline]
 
 
 def breaks_yarn_average(state: PlanState, request: Request, skyline: Skyline) -> bool:
+    """An update is tested twice: beside its old load, which then counts double, and after that has gone."""
+    if old := request.replaced:
+        state.put_back(old)
+        try:
+            if _is_over(state, request, skyline, old):
+                return True
+        finally:
+            state.lift(old.reservation)
+    return _is_over(state, request, skyline, None)
+
+
+def _is_over(state: PlanState, request: Request, skyline: Skyline, old: Lifted | None) -> bool:
     reservation, window = request.reservation, state.plan.policy.window
     start, end = request.start + request.shift - window, request.end + request.shift + window
     user, period = state.users[reservation.user], reservation.period
     # YARN forgets what a series holds past the end of a period.
     stored = cut(skyline, skyline.times[1], (skyline.times[1] // period + 1) * period) if period else skyline
-    new = Load(state.skyline(()))
-    new.add(stored, period)
-    if (user.density + new.density) * (end - start) > _MOST_CHANGES:
+    new = Load.of(stored, period)
+    if (user.density + new.density + (old.load.density if old else 0)) * (end - start) > _MOST_CHANGES:
         return False
 
     held = _clipped(user, state.plan.max_period, start, end)
+    is_endless = _is_endless(user, state.plan.max_period, start)
+    if len(held) > 1 or (held and is_endless and user.traces.instant <= end):
+        held = _merged(held, start, end)
+    if old and (again := _clipped(old.load, old.reservation.period, start, end)):
+        held = _merged(held + again, start, end) if held else again
     added = _clipped(new, period, start, end)
     if not added:  # a negative time has put the series out of phase
         return False
     since, total = _sum([*held, *added])
-    overflows = bool(held) or (0 < period <= start and sum(map(any, stored.levels)) > 1)
+    overflows = bool(held) or is_endless or _is_endless(new, period, start)
     times = (since, *view(total, since, FOREVER).times[1:])
     levels = total.levels[-len(times) :]
     return any(
@@ -55,31 +71,33 @@ def _sum(parts: list[_Clipped]) -> _Clipped:
 def _clipped(load: Load, period: int, start: int, end: int) -> list[_Clipped]:
     """The load from its last breakpoint up to `start`, holding for ever what it has at `end`. Empty if it has none."""
     last = load.once.times[bisect_right(load.once.times, start) - 1]
-    parts = _from_last_breakpoint(view(load.once, max(last - 1, -FOREVER), end + 1), start)
-    has_both = bool(parts and load.patterns)
+    parts = _from_last_breakpoint(view(load.once, max(last - 1, -FOREVER), end + 1), start, end, load.traces.instant)
     if load.patterns:
-        origin = _origin(start, period)
+        origin = origin_of(start, period)
         phase = start - origin
         # YARN looks for the last breakpoint within this period alone. It is at most the shortest period back.
         back = max(0, phase - _shortest_period(load) - 1)
-        parts += _from_last_breakpoint(cut(shifted(load.periodic_over(back, end + 1 - origin), origin), origin), start)
-    if not has_both:
-        return parts
-    # YARN's sum of the two kinds of load is zero outside the interval.
+        periodic = cut(shifted(load.periodic_over(back, end + 1 - origin), origin), origin)
+        parts += _from_last_breakpoint(periodic, start, end, load.traces.first_recurring(start, period))
+    return parts
+
+
+def _is_endless(load: Load, period: int, start: int) -> bool:
+    """A sum of periodic runs has a breakpoint at the end of time, which YARN's clipping lets through."""
+    return 0 < period <= start and (load.traces.runs > 1 or any(other < period for other in load.patterns))
+
+
+def _merged(parts: list[_Clipped], start: int, end: int) -> list[_Clipped]:
+    """YARN's sum of two or more loads is zero outside the interval."""
     since, total = _sum(parts)
     return [(max(since, start), cut(total, start, end))]
 
 
-def _origin(instant: int, period: int) -> int:
-    """Where the period that holds `instant` starts. YARN takes a negative time for phase 0."""
-    return instant - instant % period if instant >= 0 else instant
-
-
-def _from_last_breakpoint(skyline: Skyline, start: int) -> list[_Clipped]:
-    if len(skyline.times) == 1:
-        return []
-    since = skyline.times[max(1, bisect_right(skyline.times, start) - 1)]
-    return [(since, cut(skyline, since))]
+def _from_last_breakpoint(skyline: Skyline, start: int, end: int, earliest: int) -> list[_Clipped]:
+    """`earliest` is a breakpoint to YARN even if the load that made it has gone."""
+    past = bisect_right(skyline.times, start) - 1
+    since = skyline.times[past] if past else min((earliest, *skyline.times[1:2]))
+    return [(since, cut(skyline, since))] if since <= end else []
 
 
 def _shortest_period(load: Load) -> int:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from math import lcm
+from typing import NamedTuple
 
 from optplan.agents.refusal import limit_work
 from optplan.agents.steps import Ledger, Operation, Span, combine, joined, plus, shifted, view
@@ -18,6 +19,11 @@ def pattern_of(occurrence: Skyline, period: int) -> Skyline:
         return occurrence
     phased = shifted(occurrence, -(occurrence.times[1] // period * period))
     return view(combine(plus, phased, shifted(phased, -period)), 0, period)
+
+
+def origin_of(instant: int, period: int) -> int:
+    """Where the period that holds `instant` starts. YARN takes a negative time for phase 0."""
+    return instant - instant % period if instant >= 0 else instant
 
 
 def unrolled(pattern: Skyline, period: int, start: int, end: int) -> Skyline:
@@ -40,23 +46,56 @@ def first_cycles(edges: Sequence[int], cycle: int) -> list[Span]:
     return spans
 
 
+class Traces(NamedTuple):
+    """What YARN's step functions keep of load that may have gone, which sways its prices and its average rule.
+
+    The earliest `instant` and the earliest `phase` stay breakpoints. `runs` counts the periodic runs ever added.
+    """
+
+    instant: int = FOREVER
+    phase: int = FOREVER
+    runs: int = 0
+
+    def first_recurring(self, instant: int, period: int) -> int:
+        """The first breakpoint of the periodic load, in the period that holds `instant`."""
+        return origin_of(instant, period) + self.phase
+
+
 class Load:
     """`once` plus each of `patterns`, which are keyed by their period."""
 
     def __init__(self, once: Skyline) -> None:
         self.once = Ledger(once)
         self.patterns: dict[int, Skyline] = {}
+        self.traces = Traces(*once.times[1:2])
+
+    @classmethod
+    def of(cls, skyline: Skyline, period: int) -> "Load":
+        load = cls(Skyline.of((), len(skyline.levels[0])))
+        load.add(skyline, period)
+        return load
 
     def add(self, skyline: Skyline, period: int, operation: Operation = plus) -> None:
         """With `minus`, it takes out what was added."""
+        if len(skyline.times) == 1:
+            return
+        instant, phase, runs = self.traces
         if not period:
             self.once.add(skyline, operation)
-        elif len(skyline.times) > 1:
-            pattern = pattern_of(skyline, period)
-            total = combine(operation, self.patterns[period], pattern) if period in self.patterns else pattern
-            self.patterns[period] = total
-            if not any(map(any, total.levels)):
-                del self.patterns[period]
+            self.traces = Traces(min(instant, skyline.times[1]), phase, runs)
+            return
+        pattern = pattern_of(skyline, period)
+        total = combine(operation, self.patterns[period], pattern) if period in self.patterns else pattern
+        self.patterns[period] = total
+        if not any(map(any, total.levels)):
+            del self.patterns[period]
+        self.traces = Traces(instant, min(phase, skyline.times[1] % period), runs + sum(map(any, skyline.levels)))
+
+    def forget_if_empty(self) -> None:
+        if len(self.once.times) == 1:
+            self.traces = self.traces._replace(instant=FOREVER)
+        if not self.patterns:
+            self.traces = Traces(self.traces.instant)
 
     @property
     def density(self) -> float:

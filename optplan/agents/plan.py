@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 
 from optplan.agents.calculators import calculator_for, single
-from optplan.agents.load import Load
-from optplan.agents.steps import highest, minus
+from optplan.agents.load import Load, Traces
+from optplan.agents.steps import Ledger, amended, combine, highest, minus, view
 from optplan.core.problem import FixedLoad, Placement, Plan, Reservation, percent_of
-from optplan.core.skyline import Box, Skyline, Vector, capacity_boxes, gang_box, vector
+from optplan.core.skyline import FOREVER, Box, Skyline, Vector, capacity_boxes, gang_box, vector
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +28,16 @@ class Quota:
         )
 
 
+@dataclass(frozen=True, slots=True)
+class Lifted:
+    """A reservation that was taken out of the plan, and its user's `traces` before that."""
+
+    reservation: Reservation
+    skyline: Skyline
+    load: Load
+    traces: Traces
+
+
 class PlanState:
     """`capacity` is the most there ever is of each resource; while some is missing, it counts as `load`.
 
@@ -34,23 +45,35 @@ class PlanState:
     """
 
     def __init__(self, plan: Plan, fixed: Iterable[FixedLoad]) -> None:
-        self.plan = plan
-        stretches = [box for box in capacity_boxes(plan) if box.start < box.end]
-        self.capacity = highest(box.amounts for box in stretches)
-        self.calculator = calculator_for(plan, self.capacity)
-        self.peak_quota = Quota.of(plan, plan.policy.instantaneous_max)
-        self.mean_quota = Quota.of(plan, plan.policy.average_max)
-
-        taken = [Box(start, end, minus(self.capacity, amounts)) for start, end, amounts in stretches]
+        self._set_limits(plan)
+        taken = self._missing()
         held: defaultdict[str | None, list[Box]] = defaultdict(list)
         for load in fixed:
             boxes = [Box(part.start, part.end, vector(plan, part.resource)) for part in load.allocation]
             taken += boxes
             held[load.user] += boxes
         self.load = Load(self.skyline(taken))
-        self.users: defaultdict[str | None, Load] = defaultdict(lambda: Load(self.skyline(())))
+        self.users: defaultdict[str | None, Load] = defaultdict(partial(Load.of, self.skyline(()), 0))
         if plan.policy.has_quotas:
             self.users.update((user, Load(self.skyline(boxes))) for user, boxes in held.items())
+
+    def resize(self, plan: Plan) -> None:
+        """Go on with the capacity of `plan`, which has the same resources and policy."""
+        before = self.skyline(self._missing())
+        self._set_limits(plan)
+        if (change := combine(minus, self.skyline(self._missing()), before)) != self.skyline(()):
+            self.load.once = Ledger(amended(view(self.load.once, -FOREVER, FOREVER), change))
+
+    def _set_limits(self, plan: Plan) -> None:
+        self.plan = plan
+        self.capacity = highest(box.amounts for box in capacity_boxes(plan) if box.start < box.end)
+        self.calculator = calculator_for(plan, self.capacity)
+        self.peak_quota = Quota.of(plan, plan.policy.instantaneous_max)
+        self.mean_quota = Quota.of(plan, plan.policy.average_max)
+
+    def _missing(self) -> list[Box]:
+        stretches = capacity_boxes(self.plan)
+        return [Box(start, end, minus(self.capacity, amounts)) for start, end, amounts in stretches if start < end]
 
     def skyline(self, boxes: Iterable[Box]) -> Skyline:
         return Skyline.of(boxes, len(self.capacity))
@@ -77,6 +100,16 @@ class PlanState:
                 batch[0], self.skyline(gang_box(self.plan, each, gang) for each in batch for gang in each.placement)
             )
 
-    def remove(self, reservation: Reservation, skyline: Skyline) -> None:
-        for load in self.loads_seen_by(reservation.user):
-            load.add(skyline, reservation.period, minus)
+    def lift(self, placed: Reservation) -> Lifted:
+        """Take out what was added at its placement."""
+        skyline, user = self.held(placed, placed.placement), self.users[placed.user]
+        lifted = Lifted(placed, skyline, Load.of(skyline, placed.period), user.traces)
+        for load in self.loads_seen_by(placed.user):
+            load.add(skyline, placed.period, minus)
+        user.forget_if_empty()
+        return lifted
+
+    def put_back(self, lifted: Lifted) -> None:
+        """Undo `lift`, to the last detail."""
+        self.add(lifted.reservation, lifted.skyline)
+        self.users[lifted.reservation.user].traces = lifted.traces

@@ -37,7 +37,7 @@ def evicted(problem: Problem, window: int | None = None) -> list[int]:
             elif (position := active.pop_newest(instant)) is None:
                 start = sample(active.next_arrival)
             else:
-                state.remove(everyone[position], state.held(everyone[position], everyone[position].placement))
+                state.lift(everyone[position])
                 deleted.append(position)
                 start = instant
     return deleted

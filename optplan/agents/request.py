@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from optplan.agents.load import Load
-from optplan.agents.plan import PlanState
+from optplan.agents.plan import Lifted, PlanState
 from optplan.agents.refusal import MOST_WORK, RefusalError
 from optplan.agents.steps import Span
 from optplan.core.problem import Interpreter, Plan, Reservation, Stage
@@ -19,6 +19,7 @@ class Request:
     """Gangs go in `[start, end)`, as `early` or as late as suits, and start on multiples of `grain`.
 
     Times are those of the first occurrence. The first one that is not over comes `shift` later.
+    An update has the old version as `replaced`: the plan no longer holds it, but some of YARN's tests count it.
     """
 
     reservation: Reservation
@@ -27,9 +28,12 @@ class Request:
     shift: int
     early: bool
     grain: int
+    replaced: Lifted | None
 
 
-def request_for(state: PlanState, reservation: Reservation, *, early: bool, snap: bool) -> Request:
+def request_for(
+    state: PlanState, reservation: Reservation, *, early: bool, snap: bool, replaced: Lifted | None
+) -> Request:
     """Raises if the reservation could not be placed even in an empty plan."""
     plan = state.plan
     if fault := period_fault(plan, reservation):
@@ -42,7 +46,7 @@ def request_for(state: PlanState, reservation: Reservation, *, early: bool, snap
     shift = 0
     if reservation.period and plan.now is not None:
         shift = max(0, (plan.now - reservation.deadline) // reservation.period + 1) * reservation.period
-    return Request(reservation, start, end, shift, early, plan.step if snap else 1)
+    return Request(reservation, start, end, shift, early, plan.step if snap else 1, replaced)
 
 
 def _total_duration(plan: Plan, reservation: Reservation) -> int:

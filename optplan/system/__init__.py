@@ -1,7 +1,18 @@
 """YARN's reservation system, in Python: plans that take requests one at a time, and what keeps them in order."""
 
 from optplan.system.booking import Booking, RefusedError
+from optplan.system.calculators import DefaultCalculator, DominantCalculator, ResourceCalculator
 from optplan.system.live_plan import LivePlan
 from optplan.system.replanners import OptimisingReplanner, Replanner, SimpleCapacityReplanner
 
-__all__ = ["Booking", "LivePlan", "OptimisingReplanner", "RefusedError", "Replanner", "SimpleCapacityReplanner"]
+__all__ = [
+    "Booking",
+    "DefaultCalculator",
+    "DominantCalculator",
+    "LivePlan",
+    "OptimisingReplanner",
+    "RefusedError",
+    "Replanner",
+    "ResourceCalculator",
+    "SimpleCapacityReplanner",
+]

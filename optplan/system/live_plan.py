@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from optplan.agents import AGENTS, DEFAULT_AGENT
 from optplan.agents.admission import decide, keep
+from optplan.agents.plan import Lifted
 from optplan.agents.replanner import next_window
 from optplan.core.problem import Allocation, FixedLoad, Plan, Problem, Reservation
 from optplan.core.result import Reason, Result
@@ -81,12 +82,16 @@ class LivePlan:
         It keeps its place only if it is pinned, or if it has started, its stages are the same and the place is valid.
         """
         request = arguments.reservation(reservation, self.plan)
-        old = self._register.booked(request.id).reservation
-        with self._register.lifted(old):
-            if not request.pinned and _runs_on(self.plan, old, request):
+        state = self._register.state
+        old = state.lift(self._register.booked(request.id).reservation)
+        try:
+            if not request.pinned and _runs_on(self.plan, old.reservation, request):
                 with suppress(RefusedError):
-                    return self._admit(replace(request, placement=old.placement))
-            return self._admit(request if request.pinned else replace(request, placement=()))
+                    return self._admit(replace(request, placement=old.reservation.placement))
+            return self._admit(request if request.pinned else replace(request, placement=()), old)
+        except BaseException:
+            state.put_back(old)
+            raise
 
     def delete(self, id: str) -> None:
         """Nothing else moves."""
@@ -134,8 +139,7 @@ class LivePlan:
 
         No booking is touched, so the plan may be overloaded until `replan`.
         """
-        if (plan := arguments.plan_with_capacity(self.plan, capacity)) != self.plan:
-            self._register.rebuild(plan)
+        self._register.state.resize(arguments.plan_with_capacity(self.plan, capacity))
 
     def replan(self, replanner: Replanner) -> list[str]:
         """Keep what the replanner keeps, where it puts it, and return the ids of the rest."""
@@ -147,11 +151,11 @@ class LivePlan:
         self._register.move(kept)
         return dropped
 
-    def _admit(self, request: Reservation) -> Booking:
+    def _admit(self, request: Reservation, replaced: Lifted | None = None) -> Booking:
         register = self._register
         verdict = keep(register.state, request) if request.placement else None
         if verdict is None and self._agent in AGENTS:
-            verdict = decide(register.state, request, self._agent)
+            verdict = decide(register.state, request, self._agent, replaced=replaced)
         elif verdict is None:
             others = register.problem(without=request.id)
             placements = self._exact.place(others, replace(request, placement=()))

@@ -1,7 +1,6 @@
 """A live plan's bookings and their load, kept in step."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import replace
 
 from optplan.agents.plan import PlanState
@@ -20,11 +19,8 @@ class Register:
     def __init__(self, promised: Problem) -> None:
         self._fixed = {load.id: load for load in promised.fixed}
         self.bookings = {each.id: _booking(promised.plan, each, promised.plan.now) for each in promised.reservations}
-        self.rebuild(promised.plan)
-
-    def rebuild(self, plan: Plan) -> None:
-        self.state = PlanState(plan, self._fixed.values())
-        self.state.add_all(booking.reservation for booking in self.bookings.values())
+        self.state = PlanState(promised.plan, promised.fixed)
+        self.state.add_all(promised.reservations)
 
     def problem(self, without: str | None = None) -> Problem:
         promises = tuple(booking.reservation for id, booking in self.bookings.items() if id != without)
@@ -46,20 +42,8 @@ class Register:
         return self.bookings[placed.id]
 
     def remove(self, id: str) -> None:
-        old = self.booked(id).reservation
-        self.state.remove(old, self.state.held(old, old.placement))
+        self.state.lift(self.booked(id).reservation)
         del self.bookings[id]
-
-    @contextmanager
-    def lifted(self, old: Reservation) -> Iterator[None]:
-        """Take its load out, and put it back if anything is raised."""
-        held = self.state.held(old, old.placement)
-        self.state.remove(old, held)
-        try:
-            yield
-        except BaseException:
-            self.state.add(old, held)
-            raise
 
     def move(self, placements: Mapping[str, Placement]) -> None:
         """A booking that is moved stays as old as it was."""
@@ -67,7 +51,7 @@ class Register:
         for id, placement in placements.items():
             old, accepted_at = self.bookings[id].reservation, self.bookings[id].accepted_at
             if placement != old.placement:
-                state.remove(old, state.held(old, old.placement))
+                state.lift(old)
                 state.add(old, state.held(old, placement))
                 self.bookings[id] = _booking(state.plan, replace(old, placement=placement), accepted_at)
 
