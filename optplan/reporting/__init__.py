@@ -1,0 +1,37 @@
+"""`report`: a plan as one HTML page that works offline."""
+
+import os
+
+from optplan.core.problem import Problem
+from optplan.core.result import Result
+from optplan.formats.json_file import Source
+from optplan.formats.output import check_writable, write_whole
+from optplan.formats.problem_file import load
+from optplan.formats.result_file import load_result
+from optplan.reporting.page import page
+from optplan.reporting.review import review
+
+__all__ = ["report"]
+
+
+def report(
+    problem: Problem | Source,
+    result: Result | Source,
+    output: str | os.PathLike[str] | None = None,
+    *,
+    title: str = "Reservation plan",
+) -> str:
+    """The report's HTML, which is also written to `output` if that is given.
+
+    The result is checked first. If it holds no plan, or an invalid one, the page says so in its headline.
+
+    Raises:
+        InputError: the problem or the result is malformed, or `output` cannot be written.
+    """
+    if output is not None:
+        inputs = [os.fspath(source) for source in (problem, result) if isinstance(source, str | os.PathLike)]
+        check_writable(os.fspath(output), inputs)
+    html = page(review(load(problem), load_result(result)), title)
+    if output is not None:
+        write_whole(os.fspath(output), html)
+    return html

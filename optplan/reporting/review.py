@@ -1,0 +1,97 @@
+"""A result as the checker finds it. The rest of the report believes this, and not the result's own figures."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+from optplan.checker import Violation, check_result
+from optplan.checker.certificate import certified_bound
+from optplan.checker.placement import is_moved, unreadable
+from optplan.checker.worth import worth
+from optplan.core.problem import Placement, Problem, Reservation
+from optplan.core.result import Outcome, Reason, Result
+from optplan.core.skyline import gang_box
+from optplan.formats.problem_file import problem_sha256
+
+Fate = Literal["accepted", "kept", "moved", "added", "rejected", "dropped", "unplanned", "at fault"]
+Span = tuple[int, int]
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """What became of one reservation. `gangs` are those that can be drawn, and `worth` follows the objective."""
+
+    reservation: Reservation
+    fate: Fate
+    gangs: Placement
+    worth: int
+    reason: Reason | None
+
+
+@dataclass(frozen=True, slots=True)
+class Review:
+    """`entries` are in the problem's order. `certified` is the recomputed bound, if a valid plan claims one."""
+
+    problem: Problem
+    result: Result
+    violations: list[Violation]
+    entries: list[Entry]
+    certified: int | None
+    is_for_another_problem: bool
+
+    @property
+    def has_plan(self) -> bool:
+        return _has_plan(self.result)
+
+    @property
+    def is_valid(self) -> bool:
+        return self.has_plan and not self.violations
+
+    @property
+    def has_promises(self) -> bool:
+        return any(reservation.placement for reservation in self.problem.reservations)
+
+    def span(self, reservation: Reservation, gangs: Placement) -> Span:
+        """From the first start to the last end."""
+        return extent(gang_box(self.problem.plan, reservation, gang)[:2] for gang in gangs)
+
+
+def extent(spans: Iterable[Span]) -> Span:
+    starts, ends = zip(*spans, strict=True)
+    return min(starts), max(ends)
+
+
+def review(problem: Problem, result: Result) -> Review:
+    has_plan = _has_plan(result)
+    violations = check_result(problem, result) if has_plan else []
+    at_fault = {name for violation in violations for name in violation.reservations}
+    outcomes = {outcome.id: outcome for outcome in result.reservations}
+    replanning = any(reservation.placement for reservation in problem.reservations)
+    entries = []
+    for reservation in problem.reservations:
+        outcome = outcomes.get(reservation.id, Outcome(reservation.id, False))
+        gangs = outcome.gangs or () if has_plan and outcome.accepted else ()
+        fate = _fate(reservation, gangs, replanning) if has_plan else "unplanned"
+        entries.append(
+            Entry(
+                reservation,
+                "at fault" if reservation.id in at_fault else fate,
+                () if unreadable(problem.plan, reservation, gangs) else gangs,
+                worth(problem.plan, reservation, result.objective),
+                None if gangs else outcome.reason,
+            )
+        )
+    claims_bound = has_plan and not violations and result.objective.bound is not None
+    certified = certified_bound(problem, result) if claims_bound else None
+    differs = result.run is not None and result.run.problem_sha256 != problem_sha256(problem)
+    return Review(problem, result, violations, entries, certified, differs)
+
+
+def _has_plan(result: Result) -> bool:
+    return result.status in ("optimal", "feasible")
+
+
+def _fate(reservation: Reservation, gangs: Placement, replanning: bool) -> Fate:
+    if reservation.placement:
+        return "dropped" if not gangs else "moved" if is_moved(reservation, gangs) else "kept"
+    return "rejected" if not gangs else "added" if replanning else "accepted"

@@ -1,0 +1,99 @@
+// The charts that share the axis of time, and zoom together.
+
+const TICK_LENGTHS = [
+  ...[1, 2, 5, 10, 20, 50, 100, 200, 500],
+  ...[1, 2, 5, 10, 15, 30].flatMap((number) => [number * SECOND, number * MINUTE]),
+  ...[1, 2, 3, 6, 12].map((number) => number * HOUR),
+].sort((one, other) => one - other);
+const [TICK_PIXELS, DRAG_PIXELS] = [85, 6];
+
+const axis = new Plot(document.getElementById("axis"));
+
+function timeTicks() {
+  const parts = Math.max((axis.right - LEFT) / TICK_PIXELS, 1);
+  const length = TICK_LENGTHS.find((each) => each >= view.length / parts);
+  if (length) return multiples(length, view.start, view.end);
+  const days = roundTicks(view.start / DAY, view.end / DAY, parts);
+  return days.filter(Number.isInteger).map((day) => day * DAY);
+}
+
+/** Midnight shows its date, and any other tick its time of day. */
+function tickLabel(time) {
+  return data.hasDates ? instant(time).split(" ")[time % DAY ? 1 : 0] : duration(time);
+}
+
+/** An instant that a pixel points at is no more exact than a step. */
+const onGrid = (time) => Math.floor(time / data.step) * data.step;
+
+view.painters.push(() => {
+  axis.begin(view.start, view.end);
+  const nowX = data.now === null ? -Infinity : axis.x(data.now);
+  for (const time of timeTicks()) {
+    const [x, label] = [Math.round(axis.x(time)), tickLabel(time)];
+    const half = axis.pen.measureText(label).width / 2;
+    axis.box(x, axis.height - 4, 1, 4, "fixed");
+    if (Math.abs(x - nowX) > half + 14) {
+      axis.text(label, Math.min(x, axis.right + RIGHT - half), 12, "center", time % DAY ? "faint" : "ink");
+    }
+  }
+  if (LEFT <= nowX && nowX <= axis.right) axis.text("now", nowX, 12, "center", "rejected");
+  document.getElementById("range").value = interval(onGrid(view.start), -onGrid(-view.end));
+});
+
+class TimePlot extends Plot {
+  constructor(canvas) {
+    super(canvas);
+    this.zoomByDragging();
+    canvas.addEventListener("dblclick", () => view.show(...data.whole));
+    canvas.addEventListener("wheel", (event) => this.followWheel(event), { passive: false });
+  }
+
+  begin() {
+    super.begin(view.start, view.end, axis.canvas.clientWidth);
+    for (const time of timeTicks()) this.box(Math.round(this.x(time)), 0, 1, this.height, "line");
+  }
+
+  /** Fades the past. */
+  finish() {
+    if (data.now === null || data.now < view.start) return;
+    const x = Math.min(Math.round(this.x(data.now)), this.right);
+    this.box(LEFT, 0, x - LEFT, this.height, "card", 0.45);
+    if (data.now <= view.end) this.box(x, 0, 1, this.height, "rejected");
+  }
+
+  zoomByDragging() {
+    const { canvas } = this;
+    const selection = element("div", { className: "selection" });
+    let from = null;
+    const pixelsTo = (event) => [Math.min(from, event.offsetX), Math.max(from, event.offsetX)];
+    canvas.addEventListener("pointerdown", (event) => {
+      if (event.button) return;
+      from = event.offsetX;
+      canvas.setPointerCapture(event.pointerId);
+    });
+    canvas.addEventListener("pointermove", (event) => {
+      if (from === null) return;
+      const [[left, right], { x, y, height }] = [pixelsTo(event), canvas.getBoundingClientRect()];
+      selection.style.cssText = `left: ${x + left}px; width: ${right - left}px; top: ${y}px; height: ${height}px`;
+      document.body.append(selection);
+    });
+    canvas.addEventListener("pointerup", (event) => {
+      if (from === null || Math.abs(event.offsetX - from) < DRAG_PIXELS) return;
+      view.show(...pixelsTo(event).map((x) => this.timeAt(x)));
+      hideDetails();
+    });
+    canvas.addEventListener("lostpointercapture", () => {
+      from = null;
+      selection.remove();
+    });
+  }
+
+  /** A pinch comes as a wheel with Ctrl. A plain wheel is left to scroll the page. */
+  followWheel(event) {
+    const sideways = event.shiftKey ? event.deltaX || event.deltaY : Math.abs(event.deltaX) > Math.abs(event.deltaY) && event.deltaX;
+    if (event.ctrlKey || event.metaKey) view.zoom(Math.exp(Math.tanh(event.deltaY / 40) / 3), this.timeAt(event.offsetX));
+    else if (sideways) view.pan(sideways / (this.right - LEFT));
+    else return;
+    event.preventDefault();
+  }
+}
