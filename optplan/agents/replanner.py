@@ -1,12 +1,13 @@
 """YARN's simple capacity replanner: where the plan is over its capacity, the newest reservations are deleted."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import partial
 from heapq import heapify, heappop, heappush
 
 from optplan.agents.plan import PlanState
-from optplan.agents.steps import Span
+from optplan.agents.steps import Span, fits
 from optplan.core.problem import Problem, Reservation
-from optplan.core.skyline import FOREVER, Vector
+from optplan.core.skyline import FOREVER, Skyline, Vector, capacity_boxes
 
 
 def evicted(problem: Problem, window: int | None = None) -> list[int]:
@@ -21,25 +22,26 @@ def evicted(problem: Problem, window: int | None = None) -> list[int]:
         return []
     state = PlanState(plan, problem.fixed)
     state.add_all(promised.values())
-    now = plan.round_down(min(each.arrival for each in promised.values())) if plan.now is None else plan.now
-    last = max(now, state.load.once.times[-1], *(each.arrival for each in promised.values()))
-    horizon = last + plan.max_period if window is None else now + window
+    arrivals = [each.arrival for each in promised.values()]
+    now = plan.round_down(min(arrivals)) if plan.now is None else plan.now
+    horizon = max(now, state.load.once.times[-1], *arrivals) + plan.max_period if window is None else now + window
+    overloads = partial(_overloads, state, Skyline.of(capacity_boxes(plan), len(plan.capacity)))
 
-    def sample(time: int) -> int:
+    def next_step(time: int) -> int:
         return now + plan.round_up(time - now)
 
     active, deleted = _Active(promised), []
-    # Deleting only lowers the load, so every overload lies within one of those there were at first.
-    for start, end in list(_overloads(state, now, horizon)):
-        while (overload := next(_overloads(state, start, end), None)) is not None:
-            if (instant := sample(overload[0])) >= overload[1]:
-                start = instant
-            elif (position := active.pop_newest(instant)) is None:
-                start = sample(active.next_arrival)
+    # Deleting only lowers the load, so every overload lies within one of those that there were at first.
+    for start, end in list(overloads(now, horizon, arrivals)):
+        while overload := next(overloads(start, end, ()), None):
+            start = next_step(overload[0])
+            if start >= overload[1]:
+                continue
+            if (position := active.pop_newest(start)) is None:
+                start = next_step(active.next_arrival)
             else:
                 state.lift(everyone[position])
                 deleted.append(position)
-                start = instant
     return deleted
 
 
@@ -54,16 +56,18 @@ def next_window(reservation: Reservation, instant: int) -> Span | None:
     return arrival + shift, deadline + shift
 
 
-def _overloads(state: PlanState, start: int, end: int) -> Iterator[Span]:
-    if start < end:
-        for span in state.load.telling_spans(start, end, ()):
-            for first, last, load in state.load.over(*span).runs(*span):
-                if _is_over(state, load):
-                    yield first, last
+def _overloads(state: PlanState, capacity: Skyline, start: int, end: int, arrivals: Iterable[int]) -> Iterator[Span]:
+    """Of those that recur with nothing else happening, only the first."""
+    for span in state.load.telling_spans(start, end, arrivals) if start < end else ():
+        for first, last, load in state.load.over(*span).runs(*span):
+            if not fits(load, state.capacity) and _is_noticed(state, load, capacity.at(first)):
+                yield first, last
 
 
-def _is_over(state: PlanState, load: Vector) -> bool:
-    return any(load[resource] > state.capacity[resource] for resource in state.calculator.shares)
+def _is_noticed(state: PlanState, load: Vector, capacity: Vector) -> bool:
+    """The calculator overlooks a resource of which there is none, unless there is none of any."""
+    seen = [resource for resource in state.calculator.shares if capacity[resource]] or state.calculator.shares
+    return any(load[resource] > state.capacity[resource] for resource in seen)
 
 
 class _Active:

@@ -29,6 +29,10 @@ def change_violations(problem: Problem, changes: Changes, schedule: Schedule) ->
     moves = list(fates.values()).count("moved")
     if changes.max_moves is not None and moves > changes.max_moves:
         yield Violation("changes", f"the plan moves {moves} of the promises, and its cap is {changes.max_moves}")
+    if changes.yarn_replanner:
+        promises = Counter(each.id for each in problem.reservations if each.placement)
+        if surplus := Counter(changes.yarn_replanner.dropped) - promises:
+            yield Violation("changes", "listed as lost by YARN without being a promise, or twice", tuple(surplus))
 
 
 def _fate(reservation: Reservation, gangs: Placement | None) -> str:

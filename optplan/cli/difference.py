@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 
+from optplan.checker import check_schedule
 from optplan.cli.terminal import inert
 from optplan.cli.wording import are_dates, clock
-from optplan.core.changes import Changes
+from optplan.core.changes import Changes, Losses
 from optplan.core.problem import Placement, Problem, Reservation
 from optplan.core.result import Result
 from optplan.core.skyline import gang_box
@@ -34,6 +35,8 @@ def difference(problem: Problem, result: Result) -> str:
             lines.append(f"{fate:9}{inert(name):{width}}  {_story(fate, spans[name], show)}")
         if len(names) > NAMED_OF_EACH:
             lines.append(f"{fate:9}and {len(names) - NAMED_OF_EACH:,} more, which the result lists under 'changes'")
+    if losses := changes.yarn_replanner:
+        lines.append(_against_yarn(problem, result, losses))
     return "".join(line + "\n" for line in lines)
 
 
@@ -43,6 +46,23 @@ def _totals(changes: Changes) -> str:
         f"Changes  {len(changes.kept):,} kept in place, {len(changes.moved):,} moved{cap}, "
         f"{len(changes.dropped):,} dropped, {len(changes.added):,} added"
     )
+
+
+def _against_yarn(problem: Problem, result: Result, losses: Losses) -> str:
+    ours, dropped = result.objective.value, set(losses.dropped)
+    line = (
+        f"YARN     its replanner would drop {len(dropped):,} and keep {losses.kept:,} of the promised "
+        f"{losses.kept + losses.lost:,}; this plan keeps {ours:,}"
+    )
+    if losses.kept > ours:
+        left = {
+            n: each.placement
+            for n, each in enumerate(problem.reservations)
+            if each.placement and each.id not in dropped
+        }
+        if violations := check_schedule(problem, left):
+            line += f"\n{'':9}what it would keep is not a valid plan: {inert(str(violations[0]))}"
+    return line
 
 
 def _span(problem: Problem, reservation: Reservation, gangs: Placement) -> tuple[int, int]:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from optplan.core.fields import Amount, Name
+from optplan.core.fields import Amount, Integer, Name
 from optplan.core.problem import Placement
 
 
@@ -16,6 +16,15 @@ class Move:
 
 
 @dataclass(frozen=True, slots=True)
+class Losses:
+    """The promises that YARN's replanner would delete. `lost` is what they are worth, and `kept` what the rest are."""
+
+    dropped: tuple[Name, ...]
+    lost: Integer
+    kept: Integer
+
+
+@dataclass(frozen=True, slots=True)
 class Changes:
     """Reservations by what became of them, in the problem's order. A new one that is rejected is in no list."""
 
@@ -24,3 +33,4 @@ class Changes:
     dropped: tuple[Name, ...]
     added: tuple[Name, ...]
     max_moves: Amount | None = None  # if set, the result's status and bounds speak only of plans within this cap
+    yarn_replanner: Losses | None = None  # only if it would delete something

@@ -1,6 +1,10 @@
-"""Leaving promises where they were made, whatever time the engines get."""
+"""Leaving promises where they were made, whatever time the engines get, and what YARN would do with them."""
 
-from optplan.core.problem import Placement, Schedule
+from optplan.agents.refusal import RefusalError
+from optplan.agents.replanner import evicted
+from optplan.core.changes import Losses
+from optplan.core.objective import reservation_values
+from optplan.core.problem import Placement, Problem, Schedule
 from optplan.portfolio.ledger import LEADING, Ledger
 from optplan.portfolio.occupancy import Occupancy
 
@@ -58,3 +62,17 @@ class Promises:
             return True
         occupancy.put(index, elsewhere)
         return False
+
+
+def yarn_losses(problem: Problem, objective: str, resource: str | None) -> Losses | None:
+    """None if YARN's replanner would delete nothing, or if series recur too often to work it out."""
+    try:
+        deleted = sorted(evicted(problem))
+    except RefusalError:
+        return None
+    if not deleted:
+        return None
+    everyone, values = problem.reservations, reservation_values(problem, objective, resource)
+    promised = sum(value for each, value in zip(everyone, values, strict=True) if each.placement)
+    lost = sum(values[index] for index in deleted)
+    return Losses(tuple(everyone[index].id for index in deleted), lost, promised - lost)

@@ -2,17 +2,21 @@
 
 from optplan.system.booking import Booking, RefusedError
 from optplan.system.calculators import DefaultCalculator, DominantCalculator, ResourceCalculator
+from optplan.system.follower import Follower
 from optplan.system.live_plan import LivePlan
 from optplan.system.replanners import OptimisingReplanner, Replanner, SimpleCapacityReplanner
+from optplan.system.reservation_system import ReservationSystem
 
 __all__ = [
     "Booking",
     "DefaultCalculator",
     "DominantCalculator",
+    "Follower",
     "LivePlan",
     "OptimisingReplanner",
     "RefusedError",
     "Replanner",
+    "ReservationSystem",
     "ResourceCalculator",
     "SimpleCapacityReplanner",
 ]

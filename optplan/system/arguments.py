@@ -1,7 +1,7 @@
 """What a live plan is called with, checked. Each fault is an `InputError`."""
 
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, replace
 from numbers import Integral
 from typing import Any
 
@@ -9,7 +9,7 @@ from optplan.analysis.replanning import updated_problem
 from optplan.checker import check_schedule
 from optplan.core.errors import InputError
 from optplan.core.fields import MAX_NUMBER
-from optplan.core.problem import Placement, Plan, Problem, Reservation
+from optplan.core.problem import FixedLoad, Placement, Plan, Problem, Reservation
 from optplan.core.result import Result
 from optplan.core.skyline import FOREVER
 from optplan.formats.json_file import Source
@@ -24,8 +24,17 @@ def check_agent(agent: str, time_limit: float, workers: int | None) -> None:
     Options.checked(agent, time_limit, None, workers, 0, None)
 
 
+def setting(plan: Plan | Mapping[str, Any], fixed: Iterable[FixedLoad | Mapping[str, Any]]) -> Problem:
+    return load({"version": 1, "plan": _plain(plan), "fixed": list(map(_plain, fixed)), "reservations": []})
+
+
 def reservation(definition: Reservation | Mapping[str, Any], plan: Plan) -> Reservation:
-    return load({"version": 1, "plan": plan, "reservations": [definition]}).reservations[0]
+    return load({"version": 1, "plan": plan, "reservations": [_plain(definition)]}).reservations[0]
+
+
+def _plain(record: Any) -> Any:
+    """A record that the caller made or changed is checked like a mapping."""
+    return asdict(record) if isinstance(record, Plan | FixedLoad | Reservation) else record
 
 
 def instant(name: str, value: object) -> int:

@@ -13,7 +13,6 @@ from optplan.core.problem import Allocation, FixedLoad, Plan, Problem, Reservati
 from optplan.core.result import Reason, Result
 from optplan.core.skyline import FOREVER
 from optplan.formats.json_file import Source
-from optplan.formats.problem_file import load
 from optplan.grid.shapes import local_now
 from optplan.system import arguments
 from optplan.system.booking import Booking, RefusedError
@@ -48,7 +47,7 @@ class LivePlan:
     ) -> None:
         arguments.check_agent(agent, time_limit, workers)
         self._agent, self._exact = agent, ExactAgent(agent, time_limit, workers)
-        self._register = Register(load({"version": 1, "plan": plan, "fixed": list(fixed), "reservations": []}))
+        self._register = Register(arguments.setting(plan, fixed))
 
     @classmethod
     def from_problem(cls, problem: Problem | Source, result: Result | Source | None = None, **options: Any) -> Self:

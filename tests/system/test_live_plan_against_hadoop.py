@@ -96,16 +96,21 @@ class Twins:
 
     def resize(self):
         capacity, window = self._capacity(), ms(self.random.choice([5, 20, 3600]))
-        self.hadoop("set_capacity", capacity=capacity)
-        self.live.set_capacity(capacity)
+        gone = self.random.choice([*[()] * 9, ["memory"], ["vcores"], ["memory", "vcores"]])
+        self._set_capacity(capacity | dict.fromkeys(gone, 0))
         self.hadoop("replan", now=self.live.plan.now, window=window)
         self.tally["evicted"] += len(self.live.replan(SimpleCapacityReplanner(window)))
+        self._set_capacity(capacity)
 
     def archive(self):
         now = self.live.plan.now + self._time(0, 15)
         self.hadoop("archive", now=now)
         self.live.advance(now)
         self.tally["archived"] += len(self.live.archive(now))
+
+    def _set_capacity(self, capacity):
+        self.hadoop("set_capacity", capacity=capacity)
+        self.live.set_capacity(capacity)
 
     def _offer(self, call, definition):
         name, before = definition["id"], self.live.to_problem()
