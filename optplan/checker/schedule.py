@@ -1,13 +1,17 @@
 """All the rules for a schedule."""
 
+from collections.abc import Sequence
+
+from optplan.checker.constraints import constraint_violations
 from optplan.checker.holding import Holding, hold
 from optplan.checker.limits import limit_violations
 from optplan.checker.placement import placement_violations, unreadable
 from optplan.checker.violation import Violation
+from optplan.core.constraints import Constraint
 from optplan.core.problem import Problem, Schedule
 
 
-def check_schedule(problem: Problem, schedule: Schedule) -> list[Violation]:
+def check_schedule(problem: Problem, schedule: Schedule, constraints: Sequence[Constraint] = ()) -> list[Violation]:
     """The rules that the schedule breaks; none for a valid plan. Each limit is reported at one instant only."""
     plan = problem.plan
     violations: list[Violation] = []
@@ -23,4 +27,6 @@ def check_schedule(problem: Problem, schedule: Schedule) -> list[Violation]:
             held = hold(reservation, gangs, plan.step)
             violations += placement_violations(plan, reservation, gangs, held)
             holdings += held
+    if constraints:
+        violations += constraint_violations(problem, constraints, schedule)
     return [*violations, *limit_violations(problem, holdings)]

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from pydantic import Field
 
 from optplan.core.changes import Changes
+from optplan.core.constraints import Constraint
 from optplan.core.fields import Flag, Integer, Name
 from optplan.core.problem import Allocation, Gang
 from optplan.core.serialise import to_plain
@@ -108,6 +109,7 @@ class Result:
     objective: Objective
     criteria: tuple[Criterion, ...] = ()
     changes: Changes | None = None
+    constraints: tuple[Constraint, ...] = ()  # the status and the bounds speak only of plans that keep to these
     run: Run | None = None
     reservations: tuple[Outcome, ...]
     progress: tuple[Progress, ...] = ()

@@ -3,6 +3,18 @@
 from optplan.exact.advice import Turn, advise
 from optplan.exact.request import Backend, Finding, Request, check_solver
 from optplan.exact.run import ExactRun, warm_up
-from optplan.exact.size import model_size
+from optplan.exact.size import check_fit, fits, model_size
 
-__all__ = ["Backend", "ExactRun", "Finding", "Request", "Turn", "advise", "check_solver", "model_size", "warm_up"]
+__all__ = [
+    "Backend",
+    "ExactRun",
+    "Finding",
+    "Request",
+    "Turn",
+    "advise",
+    "check_fit",
+    "check_solver",
+    "fits",
+    "model_size",
+    "warm_up",
+]

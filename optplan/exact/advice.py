@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from optplan.exact.request import Backend
-from optplan.exact.size import MAX_ENTRIES, Census
+from optplan.exact.size import Census, most_entries
 from optplan.grid.instance import Instance
 
 _TINY_JOBS = 20
@@ -29,7 +29,7 @@ def advise(instance: Instance, cores: int) -> tuple[Turn, ...]:
     if len(instance.jobs) > _MOST_JOBS:
         return ()
     census, jobs = Census.of(instance), len(instance.jobs)
-    if census.entries("cpsat") > MAX_ENTRIES:
+    if census.entries("cpsat") > most_entries("cpsat"):
         return ()
     is_small, half = census.entries("milp") <= _SMALL_ENTRIES, max(cores // 2, 1)
     # A single core is shared in time instead.

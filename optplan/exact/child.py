@@ -23,9 +23,12 @@ def serve(backend: Backend, folder: str) -> None:
     lock = Lock()  # solvers call back from several threads
 
     def report(finding: Finding | None) -> None:
-        with lock:
-            pickle.dump(finding, findings)
-            findings.flush()
+        try:
+            with lock:
+                pickle.dump(finding, findings)
+                findings.flush()
+        except BrokenPipeError:
+            _follow_parent(folder)
 
     load_backend(backend)
     Thread(target=_read_orders, args=(orders, waiting, folder), daemon=True).start()
@@ -52,5 +55,9 @@ def _read_orders(orders: IO[bytes], waiting: SimpleQueue[tuple[Request, float]],
         while True:
             waiting.put(pickle.load(orders))
     finally:
-        shutil.rmtree(folder, ignore_errors=True)
-        kill_group(os.getpid())
+        _follow_parent(folder)
+
+
+def _follow_parent(folder: str) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    kill_group(os.getpid())

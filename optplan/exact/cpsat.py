@@ -13,7 +13,7 @@ from optplan.exact.formulation import Formulation
 from optplan.exact.intervals import intervals
 from optplan.exact.model import Ints, Model, ints
 from optplan.exact.progress import Progress
-from optplan.exact.size import Census
+from optplan.exact.size import Census, most_entries
 from optplan.exact.time_indexed import time_indexed
 from optplan.exact.windows import WINDOW_COLUMNS, sweep_windows
 from optplan.grid.periods import extent
@@ -33,7 +33,11 @@ _MAX_GANGS_FOR_NEIGHBOURHOODS = 1000
 def solve(progress: Progress) -> None:
     instance, goal = progress.request.instance, progress.request.goal
     census = Census.of(instance)
-    whole = (intervals if census.uses_intervals("cpsat") else time_indexed)(instance, goal)
+    whole = (
+        intervals(instance, goal)
+        if census.uses_intervals("cpsat")
+        else time_indexed(instance, goal, most_entries("cpsat"))
+    )
     if census.is_rigid and not whole.cumulatives and census.starts > 3 * WINDOW_COLUMNS:
         _improve_by_windows(progress, whole)
     elif not census.is_rigid and census.interval_entries and census.gangs <= _MAX_GANGS_FOR_NEIGHBOURHOODS:

@@ -5,7 +5,7 @@ from importlib import import_module
 
 from optplan.exact.progress import Progress
 from optplan.exact.request import Backend, Finding, OversizeError, Request
-from optplan.exact.size import check_size, model_size
+from optplan.exact.size import check_fit
 
 
 def load_backend(backend: Backend) -> Callable[[Progress], None]:
@@ -19,7 +19,9 @@ def solve(request: Request, report: Callable[[Finding], None]) -> None:
     if progress.is_over:
         return
     try:
-        check_size(model_size(request.instance, request.backend))
+        check_fit(request.instance, request.backend)
         load_backend(request.backend)(progress)
     except OversizeError as error:
         report(Finding(warning=str(error)))
+    except MemoryError:
+        progress.warn("ran out of memory; use a coarser step, or solve with the engine 'auto'")

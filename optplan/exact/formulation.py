@@ -1,7 +1,8 @@
 """What both formulations share: which jobs are accepted, what that scores, and the way to and from a schedule."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Protocol
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from optplan.core.problem import Gang, Interpreter, Schedule
 from optplan.exact.model import Ints, Model, ModelBuilder
 from optplan.exact.starts import Starts
+from optplan.grid.couplings import Couplings
 from optplan.grid.goal import Goal, Score
 from optplan.grid.instance import Job
 from optplan.grid.shapes import merged
@@ -25,6 +27,9 @@ class Timing(Protocol):
 
     def write(self, values: Ints, gangs: list[Gang]) -> None:
         """Set the columns from the gangs, in order of start. There are none if the task is not placed."""
+
+    def meanings(self) -> Iterator[tuple[int, str]]:
+        """Each column, and a few words for its name in a file."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,7 +124,7 @@ def _can_stay(job: Job, starts: list[Starts]) -> bool:
 
 
 def finish(builder: ModelBuilder, goal: Goal, admissions: list[Admission]) -> Model:
-    """Add the goal's required jobs and floors, and build the model that maximises its score."""
+    """Add the goal's required jobs, floors and couplings, and build the model that maximises its score."""
     accepted = {admission.job.index: admission.accepted for admission in admissions}
     for index in sorted(goal.required):
         builder.add_row([(-1, accepted[index])] if index in accepted else [], -1)
@@ -127,7 +132,22 @@ def finish(builder: ModelBuilder, goal: Goal, admissions: list[Admission]) -> Mo
         builder.add_row(
             [(-weight, column) for column, weight in _weights(floor.score, admissions).items()], -floor.least
         )
+    _couple(builder, goal.couplings, accepted)
     return builder.build(_weights(goal.score, admissions))
+
+
+def _couple(builder: ModelBuilder, couplings: Couplings, accepted: dict[int, int]) -> None:
+    """A group's columns are equal, and a cap's add up to its count at most. A job without a column counts as 0."""
+
+    def terms(sign: int, *indices: int) -> list[tuple[int, int]]:
+        return [(sign, accepted[index]) for index in indices if index in accepted]
+
+    for group in couplings.groups:
+        for first, second in pairwise(sorted(group)):
+            for sign in (1, -1):
+                builder.add_row(terms(sign, first) + terms(-sign, second), 0)
+    for cap in couplings.caps:
+        builder.add_row(terms(1, *cap.members), cap.most)
 
 
 def _weights(score: Score, admissions: list[Admission]) -> dict[int, int]:

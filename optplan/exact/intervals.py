@@ -40,6 +40,10 @@ class _Delays:
             starts = self.grid.start + np.arange(self.task.gangs) // self.task.width * self.task.duration
         values[self.columns] = (starts - self.grid.start) // self.grid.step
 
+    def meanings(self) -> Iterator[tuple[int, str]]:
+        for gang, column in enumerate(self.columns):
+            yield column, f"gang{gang}_from_{self.grid.start}_by_{self.grid.step}"
+
 
 def intervals(instance: Instance, goal: Goal) -> Formulation:
     """For an instance without average quotas or promised starts off the grid."""

@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from optplan.core.skyline import FOREVER, Skyline, Vector
 from optplan.exact.limits import InstantLimit, instant_limits
 from optplan.exact.model import Ints, ModelBuilder, ints
-from optplan.exact.size import check_size
 from optplan.exact.tally import Tally
 from optplan.grid.instance import Instance, Job
 
@@ -94,8 +93,8 @@ def _add_instant_rows(builder: ModelBuilder, pieces: _Pieces, limit: InstantLimi
     instants = instants[needed]
 
     # A column is in `started` during [since, until), and in `ended` one duration later. Where both, it cancels.
-    starting, start_rows = _pairs(instants, since, np.minimum(until, since + duration))
-    ending, end_rows = _pairs(instants, np.maximum(until, since + duration), until + duration)
+    starting, start_rows = _pairs(builder, instants, since, np.minimum(until, since + duration))
+    ending, end_rows = _pairs(builder, instants, np.maximum(until, since + duration), until + duration)
     amounts = pieces.amounts(limit.resource)
     columns = pieces.column[np.append(starting, ending)]
     coefficients = np.append(amounts[starting], -amounts[ending])
@@ -150,8 +149,8 @@ def _add_average_rows(builder: ModelBuilder, pieces: _Pieces, allowance: _Allowa
     # A column counts for a gang that starts at `since`, less one that starts at `until`. These differ only while the
     # window's end or its start passes over them.
     short, long = np.minimum(duration, window), np.maximum(duration, window)
-    rising, rise_rows = _pairs(ends, since, np.where(until == FOREVER, since + long, until) + short)
-    falling, fall_rows = _pairs(ends, np.maximum(until + short, since + long), until + long + short)
+    rising, rise_rows = _pairs(builder, ends, since, np.where(until == FOREVER, since + long, until) + short)
+    falling, fall_rows = _pairs(builder, ends, np.maximum(until + short, since + long), until + long + short)
     piece, rows = np.append(rising, falling), np.append(rise_rows, fall_rows)
 
     def time_inside(start: Ints) -> Ints:
@@ -162,10 +161,10 @@ def _add_average_rows(builder: ModelBuilder, pieces: _Pieces, allowance: _Allowa
     builder.add_rows(limits[needed], rows, pieces.column[piece], coefficients)
 
 
-def _pairs(instants: Ints, starts: Ints, ends: Ints) -> tuple[Ints, Ints]:
+def _pairs(builder: ModelBuilder, instants: Ints, starts: Ints, ends: Ints) -> tuple[Ints, Ints]:
     """Every (i, j) with `starts[i] <= instants[j] < ends[i]`, as two arrays."""
     first = np.searchsorted(instants, starts)
     counts = np.maximum(np.searchsorted(instants, ends) - first, 0)
-    check_size(int(counts.sum()))
+    builder.check_room(int(counts.sum()))
     owners = np.repeat(np.arange(len(starts)), counts)
     return owners, np.arange(len(owners)) + (first + counts - np.cumsum(counts))[owners]

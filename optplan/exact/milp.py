@@ -13,6 +13,7 @@ from optplan.exact.formulation import Formulation
 from optplan.exact.model import Ints, Model, ints
 from optplan.exact.progress import Progress
 from optplan.exact.request import HIGHS
+from optplan.exact.size import most_entries
 from optplan.exact.time_indexed import time_indexed
 
 # Solvers work in doubles, and take 0.000001 for 0. Up to these sizes that cannot hide a whole unit.
@@ -26,7 +27,7 @@ _SHARE_FOR_PROGRAMS = 0.85  # of the time left: they hand over their plan only a
 
 def solve(progress: Progress) -> None:
     request = progress.request
-    formulation = time_indexed(request.instance, request.goal)
+    formulation = time_indexed(request.instance, request.goal, most_entries("milp"))
     exact, model = formulation.model, _with_small_numbers(formulation.model)
     problem, variables = _to_pulp(model)
     hint = progress.hint(formulation)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from optplan.exact.request import OversizeError
-from optplan.exact.size import check_size
+from optplan.exact.size import MAX_ENTRIES, check_size
 
 Ints = NDArray[np.int64]
 
@@ -20,7 +20,7 @@ class Model:
     """Maximise `scale * (objective @ x)` over the integers `0 <= x <= upper` that keep every row within its limit.
 
     Row `i` is the sum of `coefficients[k] * x[columns[k]]` for `k` in `range(offsets[i], offsets[i + 1])`. No row is
-    empty.
+    empty. The last column is always 0.
     """
 
     upper: Ints
@@ -51,6 +51,10 @@ class Model:
         builder.add_rows((self.limits - held)[rows], renumbered_rows, columns[entries], self.coefficients[entries])
         return builder.build(dict(enumerate(self.objective[free].tolist())))
 
+    def weights(self) -> list[int]:
+        """The objective at its true scale."""
+        return [weight * self.scale for weight in self.objective.tolist()]
+
     def rows(self) -> list[tuple[list[int], list[int], int]]:
         """The columns, coefficients and limit of each row."""
         columns, coefficients, offsets = self.columns.tolist(), self.coefficients.tolist(), self.offsets.tolist()
@@ -63,7 +67,8 @@ class Model:
 class ModelBuilder:
     """Collects columns and rows in any order and spelling; `build` tidies them."""
 
-    def __init__(self) -> None:
+    def __init__(self, most_entries: int = MAX_ENTRIES) -> None:
+        self._most_entries = most_entries
         self._upper: list[int] = []
         self._entries: list[tuple[Ints, Ints, Ints]] = [(ints([]), ints([]), ints([]))]
         self._limits: list[int] = []
@@ -77,10 +82,14 @@ class ModelBuilder:
         self._upper += [upper] * count
         return np.arange(len(self._upper) - count, len(self._upper))
 
+    def check_room(self, entries: int) -> None:
+        """Raises `OversizeError` unless so many more entries fit. An estimate beforehand can be too low."""
+        check_size(self._size + entries, self._most_entries)
+
     def add_rows(self, limits: Ints, rows: Ints, columns: Ints, coefficients: Ints) -> None:
         """One row for each limit. `rows` says, from 0, which of them each entry belongs to."""
+        self.check_room(len(rows))
         self._size += len(rows)
-        check_size(self._size)
         self._entries.append((rows + len(self._limits), columns, coefficients))
         self._limits += limits.tolist()
 

@@ -38,7 +38,7 @@ class Finding:
     warning: str | None = None
 
 
-class OversizeError(Exception):
+class OversizeError(InputError):
     """The model, or a number in it, is too large to solve. The message tells the user what to do."""
 
 

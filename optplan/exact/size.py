@@ -1,14 +1,26 @@
 """Cheap estimates of a model's size, which choose the formulation and refuse what would not fit in memory."""
 
 from dataclasses import dataclass
+from typing import Literal
 
+from optplan.exact.memory import usable_memory
 from optplan.exact.request import Backend, OversizeError
 from optplan.exact.starts import job_starts
 from optplan.grid.instance import Instance
 
+Use = Backend | Literal["file"]
+
 MAX_ENTRIES = 5_000_000
+# What each use of a model takes, in bytes: before there is any model, and for each coefficient. Measured as address
+# space, which is what `ulimit -v` counts, and rounded up.
+_BYTES: dict[Use, tuple[int, int]] = {
+    "cpsat": (700_000_000, 1500),
+    "milp": (500_000_000, 1000),
+    "file": (400_000_000, 400),
+}
 _ENTRIES_PER_SPAN = 10
 _STARTS_PER_GANG = 12
+_ALWAYS_TRIED = 20_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,13 +66,31 @@ class Census:
 
 
 def model_size(instance: Instance, backend: Backend = "cpsat") -> int:
-    """About how many coefficients the backend's model has. A run refuses more than `MAX_ENTRIES`."""
+    """About how many coefficients the backend's model has."""
     return Census.of(instance).entries(backend)
 
 
-def check_size(entries: int) -> None:
-    if entries > MAX_ENTRIES:
+def most_entries(use: Use) -> int:
+    """The limit, or fewer where memory is short. A small model is always tried."""
+    memory, (fixed, each) = usable_memory(), _BYTES[use]
+    return MAX_ENTRIES if memory is None else min(max((memory - fixed) // each, _ALWAYS_TRIED), MAX_ENTRIES)
+
+
+def fits(instance: Instance, backend: Backend) -> bool:
+    return model_size(instance, backend) <= most_entries(backend)
+
+
+def check_fit(instance: Instance, backend: Backend) -> None:
+    check_size(model_size(instance, backend), most_entries(backend))
+
+
+def check_size(entries: int, most: int) -> None:
+    """Raises `OversizeError` if there are more entries than `most_entries` gave."""
+    if entries > most:
+        limit = f"the limit is {most:,}"
+        if most < MAX_ENTRIES and (memory := usable_memory()):
+            limit = f"the {memory / 2**30:.1f} GiB of memory here hold about {most:,}"
         raise OversizeError(
-            f"the exact model would have about {entries:,} coefficients, and the limit is {MAX_ENTRIES:,}; "
-            "use a coarser step, or the engine 'auto'"
+            f"the exact model would have about {entries:,} coefficients, and {limit}; "
+            "use a coarser step, or solve with the engine 'auto'"
         )

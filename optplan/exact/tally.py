@@ -20,10 +20,13 @@ class Tally:
         return cls(ints([time]), ints([column]))
 
     @classmethod
-    def add(cls, builder: ModelBuilder, times: Ints, events: int, placed: int) -> "Tally":
-        """New columns for `events` events that happen at some of `times` if `x[placed]` is 1, and else not at all."""
+    def add(cls, builder: ModelBuilder, times: Ints, events: int, placed: int, *, apart: bool = False) -> "Tally":
+        """New columns for `events` events that happen at some of `times` if `x[placed]` is 1, and else not at all.
+
+        The last column of a single event is `placed` itself, unless it is kept `apart`.
+        """
         total = placed
-        if events > 1:
+        if events > 1 or apart:
             total = builder.add_column(events)
             for sign in (1, -1):
                 builder.add_row([(sign, total), (-sign * events, placed)], 0)

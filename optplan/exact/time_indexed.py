@@ -1,5 +1,6 @@
 """The time-indexed formulation, which counts the gangs that have started by each instant. See models/README.md."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -9,6 +10,7 @@ from optplan.core.problem import Gang, Interpreter
 from optplan.exact.formulation import Admission, Formulation, admit, finish
 from optplan.exact.load_rows import Load, add_load_rows
 from optplan.exact.model import Ints, ModelBuilder, ints
+from optplan.exact.size import MAX_ENTRIES
 from optplan.exact.starts import Starts, job_starts
 from optplan.exact.tally import Tally, always
 from optplan.grid.goal import Goal
@@ -47,15 +49,23 @@ class _Counts:
         if self.last and gangs:
             self.last.write(values, [gangs[-1].start + self.task.duration], [1])
 
+    def meanings(self) -> Iterator[tuple[int, str]]:
+        for word, tally in (("opened", self.first), ("closed", self.last), ("started", self.started)):
+            for time, column in zip(tally.times.tolist(), tally.columns.tolist(), strict=True) if tally else ():
+                yield column, f"{word}_by_{time}"
 
-def time_indexed(instance: Instance, goal: Goal) -> Formulation:
-    builder = ModelBuilder()
+
+def time_indexed(
+    instance: Instance, goal: Goal, most_entries: int = MAX_ENTRIES, *, every_start: bool = False
+) -> Formulation:
+    """With `every_start`, even the last start of a lone gang has a column of its own, and so a name in a file."""
+    builder = ModelBuilder(most_entries)
     jobs, loads = [], []
     for job in instance.jobs:
         if (starts := job_starts(instance, job)) is None:
             continue
         admission = admit(builder, goal, job, starts)
-        tasks = [_count(builder, choice, admission.placed[choice.task.stage]) for choice in starts]
+        tasks = [_count(builder, choice, admission.placed[choice.task.stage], every_start) for choice in starts]
         _add_job_rows(builder, admission, tasks)
         jobs.append((admission, tasks))
         loads += [Load(job, c.started, c.task.duration, c.task.demand, c.task.gangs, c.task.width) for c in tasks]
@@ -65,9 +75,9 @@ def time_indexed(instance: Instance, goal: Goal) -> Formulation:
     return Formulation(finish(builder, goal, [admission for admission, _ in jobs]), jobs)
 
 
-def _count(builder: ModelBuilder, starts: Starts, placed: int) -> _Counts:
+def _count(builder: ModelBuilder, starts: Starts, placed: int, apart: bool) -> _Counts:
     times = ints(sorted([*starts.on_grid, *starts.off_grid]))
-    return _Counts(starts.task, Tally.add(builder, times, starts.task.gangs, placed))
+    return _Counts(starts.task, Tally.add(builder, times, starts.task.gangs, placed, apart=apart))
 
 
 def _add_job_rows(builder: ModelBuilder, admission: Admission, tasks: list[_Counts]) -> None:

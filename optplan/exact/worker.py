@@ -28,15 +28,20 @@ class Worker:
 
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
-        self._folder = Path(tempfile.mkdtemp(prefix="optplan-"))  # for the child's errors and its solver's files
+        # For the child's errors and its solver's files. CP-SAT and HiGHS can do without, on a full or read-only disk.
+        self._folder, self._errors = "", Path(os.devnull)
+        with suppress(OSError):
+            self._folder = tempfile.mkdtemp(prefix="optplan-")
+            (errors_file := Path(self._folder, "errors")).touch()
+            self._errors = errors_file
         root = Path(__file__).parents[2]
-        with (self._folder / "errors").open("wb") as errors:
+        with self._errors.open("wb") as errors:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-c", _BOOTSTRAP, root, backend, self._folder],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=errors,
-                env=os.environ | {"TMPDIR": str(self._folder), "TMP": str(self._folder), "OPENBLAS_NUM_THREADS": "1"},
+                env=os.environ | {"TMPDIR": self._folder, "TMP": self._folder, "OPENBLAS_NUM_THREADS": "1"},
                 start_new_session=True,
                 creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
             )
@@ -70,8 +75,13 @@ class Worker:
         """Why the child ended, once its pipe has broken."""
         with suppress(subprocess.TimeoutExpired):
             self._process.wait(timeout=2)
-        lines = (self._folder / "errors").read_text(errors="replace").strip().splitlines()
-        return "; ".join([f"exit status {self._process.returncode}", *lines[-1:]])
+        status, lines = self._process.returncode, []
+        with suppress(OSError):
+            lines = self._errors.read_text(errors="replace").strip().splitlines()
+        cause = f"killed by signal {-status}" if status and status < 0 else f"exit status {status}"
+        if status == -9:
+            cause += ", as when memory runs out"
+        return "; ".join([cause, *lines[-1:]])
 
     def kill(self) -> None:
         kill_group(self._process.pid)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from optplan.core.problem import Schedule
+from optplan.grid.couplings import UNCOUPLED, Couplings
 from optplan.grid.instance import Instance
 
 
@@ -40,18 +41,27 @@ class Floor:
 
 @dataclass(frozen=True, slots=True)
 class Goal:
-    """Maximise `score` among the plans that accept the `required` jobs (by `Job.index`) and reach every floor."""
+    """Maximise `score` among the plans that accept the `required` jobs (by `Job.index`) and reach every floor.
+
+    Only the exact solvers keep to `couplings`.
+    """
 
     score: Score
     required: frozenset[int] = frozenset()
     floors: tuple[Floor, ...] = ()
+    couplings: Couplings = UNCOUPLED
 
     def admits(self, instance: Instance, schedule: Schedule) -> bool:
-        return self.required <= schedule.keys() and all(
-            floor.score.of(instance, schedule) >= floor.least for floor in self.floors
+        return (
+            self.required <= schedule.keys()
+            and all(floor.score.of(instance, schedule) >= floor.least for floor in self.floors)
+            and self.couplings.allow(schedule.keys())
         )
 
     def ceiling(self, instance: Instance) -> int:
         """The bound that ignores capacity: every job gets its best."""
         best = ((job.index, (self.score.at_home if job.home else self.score.away)[job.index]) for job in instance.jobs)
+        if self.couplings:
+            whole = self.couplings.whole({job.index for job in instance.jobs})
+            return self.couplings.ceiling({index: weight for index, weight in best if weight > 0 and index in whole})
         return sum(weight for index, weight in best if weight > 0 or index in self.required)

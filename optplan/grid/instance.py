@@ -1,7 +1,7 @@
 """What is still to decide in a problem. Times are the problem's milliseconds; amounts follow `Instance.resources`."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Iterable, Sequence
+from dataclasses import dataclass, replace
 
 from optplan.core.problem import Gang, Interpreter, Placement
 from optplan.core.skyline import Box, Skyline, Vector
@@ -86,6 +86,9 @@ class Instance:
     free: Skyline  # negative where the fixed load alone is over capacity
     quotas: Quotas | None
     jobs: tuple[Job, ...]
+
+    def only(self, indices: Container[int]) -> "Instance":
+        return replace(self, jobs=tuple(job for job in self.jobs if job.index in indices))
 
     def round_up(self, time: int) -> int:
         return time + (self.origin - time) % self.stride

@@ -5,10 +5,13 @@ from dataclasses import replace
 
 from optplan.checker import check_schedule
 from optplan.core.budget import Budget
+from optplan.core.constraints import Constraint
 from optplan.core.problem import Problem, Schedule
 from optplan.core.result import Prices, Progress
+from optplan.grid.couplings import Couplings
 from optplan.grid.goal import Floor, Goal
 from optplan.grid.instance import Instance
+from optplan.portfolio.constraining import trimmed
 from optplan.portfolio.criteria import Aim, moves_score
 from optplan.portfolio.reasons import Judge
 
@@ -20,7 +23,8 @@ _FEW_REJECTED = 100
 class Ledger:
     """Aims are known by their rank. A bound holds among plans at least as good on the aims before it.
 
-    With `max_moves`, a plan that moves more promises is no plan, for any aim or bound.
+    With `max_moves`, a plan that moves more promises is no plan, for any aim or bound. Nor is one that breaks
+    one of the `constraints`.
     """
 
     def __init__(
@@ -32,15 +36,17 @@ class Ledger:
         on_progress: Callable[[Progress], None] | None,
         on_notice: Callable[[str], None] | None,
         max_moves: int | None = None,
+        constraints: tuple[Constraint, ...] = (),
     ) -> None:
         self.problem, self.instance, self.aims, self._budget = problem, instance, aims, budget
         self._on_progress, self._on_notice = on_progress, on_notice
+        self.constraints, self.couplings = constraints, Couplings.of(problem, constraints)
         promised = sum(bool(each.placement) for each in problem.reservations)
         self._caps = () if max_moves is None or max_moves >= promised else (Floor(moves_score(problem), -max_moves),)
         self.required = frozenset(index for index, each in enumerate(problem.reservations) if each.mandatory)
         self.schedule: Schedule = {}  # valid, but for the required reservations that it may lack
         self.scores = (0,) * len(aims)
-        self._bounds = [{"totals": Goal(aim.score).ceiling(instance)} for aim in aims]
+        self._bounds = [{"totals": self._ceiling(aim, instance)} for aim in aims]
         self.prices: tuple[Prices, ...] = ()
         self.progress: list[Progress] = []
         self.warnings: list[str] = []
@@ -74,18 +80,22 @@ class Ledger:
                 required |= wanted
             else:
                 floors.append(Floor(aim.score, reached))
-        return Goal(self.aims[rank].score, frozenset(required), tuple(floors))
+        return Goal(self.aims[rank].score, frozenset(required), tuple(floors), self.couplings)
 
     def offer(self, schedule: Schedule, source: str, *, wins_ties: bool = False, is_guess: bool = False) -> bool:
-        """Keep the plan if it is better, and passes the checker. Only a guess may fail that without a warning."""
+        """Keep the plan if it is better, and passes the checker. Only a guess may fail that without a warning.
+
+        It is first trimmed to the constraints.
+        """
+        if self.couplings:
+            schedule = trimmed(schedule, self.couplings, self._worth)
         scores = self.score(schedule)
         if scores < self.scores or (scores == self.scores and not wins_ties):
             return False
         if any(cap.score.of(self.instance, schedule) < cap.least for cap in self._caps):
             return False
-        if broken := [
-            violation for violation in check_schedule(self.problem, schedule) if violation.rule != "required"
-        ]:
+        violations = check_schedule(self.problem, schedule, self.constraints)
+        if broken := [violation for violation in violations if violation.rule != "required"]:
             if not is_guess:
                 self.warn(f"a plan from {source} failed the check and was discarded: {broken[0]}")
             return False
@@ -117,7 +127,13 @@ class Ledger:
             job for job in self.instance.jobs if job.index in self.schedule or not judge.impossibility(job)
         )
         for aim, bounds in zip(self.aims, self._bounds, strict=True):
-            bounds["totals"] = Goal(aim.score).ceiling(replace(self.instance, jobs=possible))
+            bounds["totals"] = self._ceiling(aim, replace(self.instance, jobs=possible))
+
+    def _ceiling(self, aim: Aim, instance: Instance) -> int:
+        return Goal(aim.score, couplings=self.couplings).ceiling(instance)
+
+    def _worth(self, group: frozenset[int]) -> tuple[int, ...]:
+        return tuple(sum(aim.score.at_home[index] for index in group) for aim in self.aims)
 
     def _review(self, source: str) -> None:
         for bounds, score in zip(self._bounds, self.scores, strict=True):

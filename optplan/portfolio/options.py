@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from numbers import Integral, Real
 
 from optplan.agents import AGENTS
+from optplan.core.constraints import Constraint
 from optplan.core.errors import InputError
 from optplan.core.fields import MAX_NUMBER
 from optplan.exact import check_solver
 
 ONLINE_ENGINES = ("online-exact", "online-replan")
-ENGINES = ("auto", "cpsat", "milp", "search", *AGENTS, *ONLINE_ENGINES)
+_PLANNERS = ("auto", "cpsat", "milp", "search")
+ENGINES = (*_PLANNERS, *AGENTS, *ONLINE_ENGINES)
 PREFERENCES = ("early", "late", "flat")
 _MOST_WORKERS, _MOST_SEED = 1024, 2**31 - 1
 
@@ -26,6 +28,7 @@ class Options:
     solver: str | None
     max_moves: int | None = None
     prefer: str | None = None
+    constraints: tuple[Constraint, ...] = ()
 
     @classmethod
     def checked(
@@ -38,6 +41,7 @@ class Options:
         solver: str | None,
         max_moves: int | None = None,
         prefer: str | None = None,
+        constraints: tuple[Constraint, ...] = (),
     ) -> "Options":
         if engine not in ENGINES:
             raise InputError(f"unknown engine {engine!r}; choose from {', '.join(ENGINES)}")
@@ -49,6 +53,8 @@ class Options:
             raise InputError(f"{engine!r} decides as YARN does, so it takes neither a cap on moves nor a preference")
         if engine in ONLINE_ENGINES and (max_moves is not None or prefer is not None):
             raise InputError(f"{engine!r} only admits in order, so it takes neither a cap on moves nor a preference")
+        if constraints and engine not in _PLANNERS:
+            raise InputError(f"{engine!r} cannot keep to constraints; choose from {', '.join(_PLANNERS)}")
         return cls(
             engine,
             _amount("time limit", time_limit) if work_limit is None else _amount("work limit", work_limit),
@@ -58,6 +64,7 @@ class Options:
             None if solver is None else check_solver(solver),
             None if max_moves is None else _whole("cap on moves", max_moves, 0, MAX_NUMBER),
             prefer,
+            constraints,
         )
 
 

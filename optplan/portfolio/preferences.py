@@ -38,7 +38,8 @@ class _Trial(Ledger):
     def __init__(self, problem: Problem, leader: Ledger, budget: Budget) -> None:
         self.targets = leader.scores
         moves = next((-score for aim, score in zip(leader.aims, leader.scores, strict=True) if aim.name == MOVED), None)
-        super().__init__(problem, build_instance(problem)[0], leader.aims, budget, None, leader.announce, moves)
+        instance = build_instance(problem)[0]
+        super().__init__(problem, instance, leader.aims, budget, None, leader.announce, moves, leader.constraints)
 
     def is_settled(self, rank: int) -> bool:
         return not self.scores[rank] < self.targets[rank] <= self.bound(rank)

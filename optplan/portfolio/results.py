@@ -16,13 +16,16 @@ from optplan.core.skyline import allocation_of
 from optplan.core.version import __version__
 from optplan.formats.problem_file import problem_sha256
 from optplan.grid.shapes import merged
+from optplan.portfolio.constraining import constraint_reasons
 from optplan.portfolio.criteria import MOVED, NEW, PROMISED
 from optplan.portfolio.ledger import LEADING, Ledger
 from optplan.portfolio.options import Options
+from optplan.portfolio.promises import yarn_losses
 from optplan.portfolio.reasons import rejection_reasons
 
 _NOT_REACHED = Reason("not_reached", "the agent was stopped before it came to this reservation")
 _INFEASIBLE = Reason("no_plan", "the required reservations cannot all fit")
+_OVERCONSTRAINED = Reason("no_plan", "no plan holds every required reservation and keeps to the constraints")
 _UNKNOWN = Reason("no_plan", "no plan was found that holds every required reservation")
 
 
@@ -91,14 +94,22 @@ class Heading:
                 added.append(name)
         if not (kept or moved or dropped):
             return None
-        return Changes(tuple(kept), tuple(moved), tuple(dropped), tuple(added), self.options.max_moves)
+        losses = yarn_losses(self.problem, self.objective, self.resource)
+        return Changes(tuple(kept), tuple(moved), tuple(dropped), tuple(added), self.options.max_moves, losses)
 
     def without_plan(
         self, status: Status, bound: int | None, reasons: dict[int, Reason], warnings: list[str]
     ) -> Result:
-        outcomes = self.outcomes({}, reasons, _INFEASIBLE if status == "infeasible" else _UNKNOWN)
-        run = self.run({}, warnings)
-        return Result(version=1, status=status, objective=self.standing(0, bound), run=run, reservations=outcomes)
+        constraints = self.options.constraints
+        otherwise = _UNKNOWN if status != "infeasible" else _OVERCONSTRAINED if constraints else _INFEASIBLE
+        return Result(
+            version=1,
+            status=status,
+            objective=self.standing(0, bound),
+            constraints=constraints,
+            run=self.run({}, warnings),
+            reservations=self.outcomes({}, reasons, otherwise),
+        )
 
 
 def solver_result(heading: Heading, ledger: Ledger, impossible: dict[int, Reason], agents: dict[str, int]) -> Result:
@@ -112,16 +123,18 @@ def solver_result(heading: Heading, ledger: Ledger, impossible: dict[int, Reason
         if (sign := {PROMISED: 1, NEW: 1, MOVED: -1}.get(aim.name))
     )
     proven = all(criterion.value == criterion.bound for criterion in criteria if criterion.name != MOVED)
-    outcomes = heading.outcomes(
-        ledger.schedule, impossible | rejection_reasons(ledger.problem, ledger.instance, ledger.schedule)
-    )
+    reasons = impossible | rejection_reasons(ledger.problem, ledger.instance, ledger.schedule)
+    reasons |= constraint_reasons(ledger.problem, ledger.couplings, ledger.schedule, reasons)
+    outcomes = heading.outcomes(ledger.schedule, reasons)
     return Result(
         version=1,
         status="optimal" if proven else "feasible",
         objective=heading.standing(ledger.scores[LEADING], ledger.bound(LEADING)),
         criteria=criteria if len(criteria) > 1 else (),
         changes=heading.changes(ledger.schedule),
-        run=heading.run(agents, ledger.warnings),
+        constraints=ledger.constraints,
+        # The agents played by other rules, so their values may pass the bound.
+        run=heading.run({} if ledger.couplings else agents, ledger.warnings),
         reservations=outcomes,
         progress=tuple(ledger.progress),
         prices=ledger.prices,

@@ -43,8 +43,11 @@ class Searching:
         seed: int,
         workers: int,
         cores: int,
+        *,
+        proves: bool = True,
     ) -> None:
-        self._ledger, self._rank = ledger, rank
+        """`proves` is false for a narrower question than the ledger's, whose bounds do not hold there."""
+        self._ledger, self._rank, self._proves = ledger, rank, proves
         self._search = Search(instance, goal, budget, seed, workers)
         self.use(cores)
         self.catch_up()
@@ -73,7 +76,7 @@ class Searching:
     def listen(self, seconds: float) -> None:
         wait([self._outcome], seconds)
         ledger, search, began = self._ledger, self._search, time.monotonic()
-        if search.bound is not None:
+        if search.bound is not None and self._proves:
             ledger.prove(self._rank, search.bound, "prices")
         score, plan = search.best
         is_due = began >= self._next_check or score >= ledger.bound(self._rank) or self.is_done
@@ -87,5 +90,5 @@ class Searching:
         if fault := self._outcome.exception():
             self._ledger.warn(f"the search failed: {fault!r}")
         self.listen(0)
-        if self._rank == LEADING:
+        if self._rank == LEADING and self._proves:
             self._ledger.prices = self._search.certificate([each.id for each in self._ledger.problem.reservations])

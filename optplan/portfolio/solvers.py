@@ -49,7 +49,10 @@ class Solvers:
             solver,
             ledger.bound(self._rank),
         )
-        self._running.append((turn, ExactRun(request)))
+        try:
+            self._running.append((turn, ExactRun(request)))
+        except OSError as error:
+            ledger.warn(f"the {turn.backend} solver could not be started: {error.strerror}")
 
     def start_due(self) -> None:
         limit, spent = self._budget.limit, self._budget.spent()

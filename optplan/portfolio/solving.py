@@ -1,15 +1,19 @@
 """`solve`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from optplan.agents import AGENTS
 from optplan.core.budget import Budget
+from optplan.core.constraints import Constraint
 from optplan.core.objective import reservation_values
 from optplan.core.problem import Problem
 from optplan.core.result import Progress, Result
+from optplan.exact import check_fit
+from optplan.formats.constraints import load_constraints
 from optplan.formats.json_file import Source
 from optplan.formats.problem_file import load
 from optplan.grid.build import build_instance
+from optplan.portfolio.constraining import with_partners_required
 from optplan.portfolio.criteria import aims_of
 from optplan.portfolio.heuristics import run_agent
 from optplan.portfolio.interrupts import noting_interrupts
@@ -17,6 +21,7 @@ from optplan.portfolio.ledger import Ledger
 from optplan.portfolio.online import online_result
 from optplan.portfolio.options import ONLINE_ENGINES, Options
 from optplan.portfolio.preferences import Preference, kept_back
+from optplan.portfolio.race import BACKENDS
 from optplan.portfolio.results import Heading, agent_result, solver_result
 from optplan.portfolio.settling import Settler
 from optplan.portfolio.vicinity import settle_nearby
@@ -41,6 +46,7 @@ def solve(
     work_limit: float | None = None,
     max_moves: int | None = None,
     prefer: str | None = None,
+    constraints: Iterable[Constraint] = (),
     on_progress: Callable[[Progress], None] | None = None,
     on_notice: Callable[[str], None] | None = None,
 ) -> Result:
@@ -57,16 +63,19 @@ def solve(
             problem, seed and versions then give the same plan.
         max_moves: move at most this many promised reservations. Status and bounds then speak of such plans only.
         prefer: among equally good plans, look for one that finishes `early`, starts `late` or has a `flat` load.
+        constraints: `BothOrNeither` and `AtMost`, for the first four engines. Status and bounds then speak only of
+            plans that keep to them.
         on_progress: called, in this thread, whenever the value or the bound improves.
         on_notice: called, in this thread, with warnings and when the one-time compilation begins.
 
     Ctrl-C ends the solve early, with the best plan so far and `result.run.interrupted` set.
 
     Raises:
-        InputError: the problem or an option cannot be used.
+        InputError: the problem or an option cannot be used, or the model of `cpsat` or `milp` would not fit in memory.
     """
-    options = Options.checked(engine, time_limit, work_limit, workers, seed, solver, max_moves, prefer)
     problem = load(problem)
+    constraints = load_constraints(constraints, problem)
+    options = Options.checked(engine, time_limit, work_limit, workers, seed, solver, max_moves, prefer, constraints)
     budget = Budget(options.limit, options.repeatable)
     with noting_interrupts() as interrupted:
         values = reservation_values(problem, objective, resource)
@@ -79,7 +88,9 @@ def solve(
         if engine in ONLINE_ENGINES:
             return online_result(heading, values, on_notice)
         instance, impossible = build_instance(problem)
-        ledger = Ledger(problem, instance, aims_of(problem, values), budget, on_progress, on_notice, options.max_moves)
+        problem = with_partners_required(problem, constraints)
+        aims = aims_of(problem, values)
+        ledger = Ledger(problem, instance, aims, budget, on_progress, on_notice, options.max_moves, constraints)
         if ledger.has_cap:
             ledger.warn(f"the status and the bounds speak only of plans that move at most {max_moves} of the promises")
         settler = Settler(ledger, options, budget, interrupted)
@@ -92,6 +103,9 @@ def _plan(settler: Settler, budget: Budget) -> None:
     settler.promises.offer_first_plan()
     if settler.heuristics.expected_seconds <= _QUICK_SECONDS:
         settler.heuristics.run_all()
+    # A problem that is settled already needs no model, however large that would be.
+    if options.engine in BACKENDS and not all(map(ledger.is_settled, range(len(ledger.aims) - 1))):
+        check_fit(ledger.instance, BACKENDS[options.engine])
     closing = _CLOSING_SECONDS_PER_RESERVATION * jobs + _CLOSING_SECONDS_PER_PROMISE * len(settler.promises.homes)
     solving = budget.part(budget.left() - (0 if budget.repeatable else min(closing, budget.limit / 2.5)))
     aiming = solving.part(solving.left() - kept_back(options.prefer, jobs, solving.left()))

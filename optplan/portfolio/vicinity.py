@@ -28,7 +28,8 @@ _PLANNING_SHARE = 0.85
 def settle_nearby(whole: Settler, budget: Budget) -> bool:
     """Whether that has used the budget. If not, only a search of the whole plan can do better."""
     ledger = whole.ledger
-    near = _near_disturbances(ledger) if whole.promises.homes and budget.left() else {}
+    # A constraint may tie a near job to a far one.
+    near = _near_disturbances(ledger) if whole.promises.homes and budget.left() and not ledger.couplings else {}
     if not near:
         return False
     far = {index: gangs for index, gangs in ledger.schedule.items() if index not in near}

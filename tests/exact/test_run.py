@@ -87,7 +87,7 @@ def test_stop_kills_the_child(endless):
 
 def test_a_crash_is_a_warning(endless):
     child_of(endless).kill()
-    assert "the cpsat solver crashed: exit status" in finish(endless)[-1].warning
+    assert "the cpsat solver crashed: killed by signal 9" in finish(endless)[-1].warning
 
 
 def test_an_error_in_the_child_is_named():

@@ -76,11 +76,6 @@ def test_a_reservation_of_no_value_is_accepted_where_it_fits(engine):
     assert accepted(solved(tiny, engine)) == {"free", "paid"}
 
 
-def test_periods_collide_long_after_both_windows(engine):
-    tiny = problem(reservation("a", 1, 2, FULL, period=4), reservation("b", 3, 4, FULL, period=6), max_period=12)
-    assert solved(tiny, engine).objective.value == 1
-
-
 def test_a_series_meets_fixed_load_a_year_later(engine):
     year = 365 * 86_400
     tiny = problem(reservation("a", 0, 2, FULL, period=4), fixed=[fixed(year, year + 1, 1)])

@@ -1,5 +1,6 @@
 """The engines together, on problems too large to prove."""
 
+import errno
 import signal
 
 import pytest
@@ -115,6 +116,27 @@ def test_a_failed_search_leaves_the_agents_plan(monkeypatch):
     result = optplan.solve(RIVALS, "search", time_limit=3600)
     assert result.objective.value == 1
     assert "the search failed" in result.run.warnings[0]
+
+
+def test_a_solver_that_cannot_be_started_leaves_the_agents_plan(monkeypatch):
+    def refuse(_):
+        raise BlockingIOError(errno.EAGAIN, "Resource temporarily unavailable")
+
+    monkeypatch.setattr(Worker, "hire", refuse)
+    result = optplan.solve(RIVALS, "cpsat")
+    assert result.objective.value == 1
+    assert result.run.warnings == ("the cpsat solver could not be started: Resource temporarily unavailable",)
+
+
+@pytest.mark.parametrize("engine", ["auto", "search"])
+def test_a_search_that_cannot_be_loaded_leaves_the_others_plan(monkeypatch, engine):
+    def fail(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(searching, "load_kernels", fail)
+    result = optplan.solve(MIX, engine, time_limit=0.3)
+    assert (result.objective.value > 0, optplan.check(MIX, result)) == (True, [])
+    assert "the search could not be loaded" in result.run.warnings[0]
 
 
 def test_an_invalid_plan_never_leaves(solver_says):

@@ -1,0 +1,114 @@
+"""`export`: the model that the exact engines solve, as a file for another solver."""
+
+import io
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from optplan.core.constraints import Constraint
+from optplan.core.errors import InputError
+from optplan.core.objective import reservation_values
+from optplan.core.problem import Problem
+from optplan.core.version import __version__
+from optplan.exact.formulation import Formulation
+from optplan.exact.intervals import intervals
+from optplan.exact.model_files import FORMATS
+from optplan.exact.names import column_names, legend
+from optplan.exact.size import Census, check_size, most_entries
+from optplan.exact.time_indexed import time_indexed
+from optplan.formats.constraints import load_constraints
+from optplan.formats.json_file import Source
+from optplan.formats.output import check_writable, write_whole
+from optplan.formats.places import quote, suggestion
+from optplan.formats.problem_file import load
+from optplan.grid.build import build_instance
+from optplan.grid.couplings import Couplings
+from optplan.grid.goal import Goal
+from optplan.grid.instance import Instance
+from optplan.portfolio.criteria import PROMISED, aims_of
+from optplan.portfolio.ledger import LEADING
+
+
+class ModelFile(NamedTuple):
+    text: str
+    owners: dict[str, str]  # the reservation's id for each variable's name
+    description: str
+
+
+def export(
+    problem: Problem | Source,
+    path: str | os.PathLike[str],
+    format: str | None = None,
+    *,
+    objective: str = "value",
+    resource: str | None = None,
+    constraints: Iterable[Constraint] = (),
+) -> dict[str, str]:
+    """Write the problem's model, whose optimum is the best `objective.value` that `solve` can reach.
+
+    Args:
+        problem: a `Problem`, or anything that `load` takes. If it has promises, the model maximises the promised value
+            that is kept, which is the first criterion of three.
+        format: `mps`, `lp` or `cpsat`; by default as the path ends, in `.mps`, `.lp` or `.pbtxt`.
+        objective, resource, constraints: as for `solve`.
+
+    Returns:
+        For each variable's name, the id of the reservation that it belongs to.
+
+    Raises:
+        InputError: the problem or an option cannot be used, the model is too large, or the file cannot be written.
+    """
+    target = os.fspath(path)
+    format = chosen_format(target, format)
+    check_writable(target, [os.fspath(problem)] if isinstance(problem, str | os.PathLike) else [])
+    model = model_file(load(problem), format, objective, resource, constraints)
+    write_whole(target, model.text)
+    return model.owners
+
+
+def chosen_format(path: str, named: str | None) -> str:
+    if named is not None:
+        if named.lower() not in FORMATS:
+            raise InputError(f"unknown format {quote(named)}; {suggestion(named, list(FORMATS))}")
+        return named.lower()
+    by_suffix = {format.suffix: name for name, format in FORMATS.items()}
+    if (suffix := Path(path).suffix.lower()) not in by_suffix:
+        raise InputError(
+            f"{path}: end the name in one of {', '.join(by_suffix)}, or name the format: {', '.join(FORMATS)}"
+        )
+    return by_suffix[suffix]
+
+
+def model_file(
+    problem: Problem, format: str, objective: str, resource: str | None, constraints: Iterable[Constraint] = ()
+) -> ModelFile:
+    couplings = Couplings.of(problem, load_constraints(constraints, problem))
+    aim = aims_of(problem, reservation_values(problem, objective, resource))[LEADING]
+    required = frozenset(index for index, each in enumerate(problem.reservations) if each.mandatory)
+    formulation = _formulation(build_instance(problem)[0], Goal(aim.score, required, couplings=couplings), format)
+    ids = [reservation.id for reservation in problem.reservations]
+    columns = column_names(formulation, ids)
+    whose = "promised reservations that are kept" if aim.name == PROMISED else "accepted reservations"
+    purpose = f"maximises the total {objective} of the {whose}"
+    text = io.StringIO()
+    text.writelines(f"{FORMATS[format].comment} {line}\n" for line in _heading(purpose, ids))
+    text.writelines(f"{line}\n" for line in FORMATS[format].lines(formulation, [name for name, _ in columns]))
+    owners = {name: owner for name, owner in columns if owner is not None}
+    return ModelFile(text.getvalue(), owners, f"{len(columns):,} variables; it {purpose}")
+
+
+def _formulation(instance: Instance, goal: Goal, format: str) -> Formulation:
+    census, most = Census.of(instance), most_entries("file")
+    if format == "cpsat" and census.uses_intervals("cpsat"):
+        check_size(census.entries("cpsat"), most)
+        return intervals(instance, goal)
+    check_size(census.time_indexed_entries, most)
+    return time_indexed(instance, goal, most, every_start=True)
+
+
+def _heading(purpose: str, ids: Sequence[str]) -> Iterator[str]:
+    yield f"A model from optplan {__version__}. It {purpose}."
+    yield "Variables that begin with rN_ belong to reservation N, counted from 0. One that has none cannot be accepted."
+    yield "These are the ids, percent-encoded as in a URL; join the lines of one number."
+    yield from legend(ids)
