@@ -6,9 +6,13 @@ from optplan.core.problem import FixedLoad, Placement, Problem, Reservation
 from optplan.core.result import Reason
 from optplan.core.skyline import allocation_of
 from optplan.portfolio import solve
+from optplan.portfolio.online.admitting import UNDECIDED
+from optplan.portfolio.reasons import impossibilities
 from optplan.system.booking import RefusedError
 
 _MOVING_ENGINE = "online-replan"
+_PROOFS = ("no_room", "too_large", "user_quota")
+_NO_ROOM = Reason("no_room", "the other bookings leave it no placement within the capacity and its user's quotas")
 _NO_PLAN = Reason("no_plan", "no plan was found that keeps what is booked already; re-plan first")
 
 
@@ -28,7 +32,10 @@ class ExactAgent:
         if not all(outcome.accepted for outcome in result.reservations[:-1]):
             raise RefusedError(_NO_PLAN)
         if reason := result.reservations[-1].reason:
-            raise RefusedError(reason)
+            # The engine took bookings for fixed load, so its reason may blame the request for what is their doing.
+            own_fault = impossibilities(replace(booked, reservations=(request,))).get(0)
+            is_proven = result.status == "optimal" or reason.code in _PROOFS
+            raise RefusedError(own_fault or (_NO_ROOM if is_proven else UNDECIDED))
         return {outcome.id: outcome.gangs or () for outcome in result.reservations}
 
 
