@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any, NamedTuple
 
+from optplan.core.constraints import AtMost, Constraint
 from optplan.core.errors import InputError
 from optplan.core.objective import OBJECTIVES
 from optplan.core.problem import Problem, Reservation
@@ -47,25 +48,36 @@ def replan(
         add: new requests: a list of reservations, or the path of a file that holds one.
         cancel: the ids of reservations to take out.
         retry: plan again for those that `result` rejected, which are otherwise left out.
-        options: those of `solve`. The objective is the result's, unless one is named.
+        options: those of `solve`. The objective and the constraints are the result's, unless named.
 
     Raises:
         InputError: a file, a change or an option cannot be used.
     """
     earlier = load_result(result)
     updated = updated_problem(load(problem), earlier, now, _listed(capacity), [add], _listed(cancel), retry)
-    return Replanned(updated, solve(updated, **with_objective_of(earlier, options)))
+    return Replanned(updated, solve(updated, **with_options_of(earlier, updated, options)))
 
 
 def _listed(texts: str | Iterable[str]) -> list[str]:
     return [texts] if isinstance(texts, str) else list(texts)
 
 
-def with_objective_of(earlier: Result, options: dict[str, Any]) -> dict[str, Any]:
+def with_options_of(earlier: Result, updated: Problem, options: dict[str, Any]) -> dict[str, Any]:
+    """The earlier objective and constraints, where `options` names none."""
     name, resource = earlier.objective.name, earlier.objective.resource
-    if "objective" in options or name not in OBJECTIVES:
-        return options
-    return {"objective": name, "resource": resource if name == "work" else None} | options
+    if "objective" not in options and name in OBJECTIVES:
+        options = {"objective": name, "resource": resource if name == "work" else None} | options
+    return {"constraints": list(_remaining(earlier.constraints, updated))} | options
+
+
+def _remaining(constraints: Iterable[Constraint], updated: Problem) -> Iterator[Constraint]:
+    """A pair's tie ends when one of the two has left the problem."""
+    present = {reservation.id for reservation in updated.reservations}
+    for constraint in constraints:
+        if present.issuperset(constraint.ids):
+            yield constraint
+        elif isinstance(constraint, AtMost) and (ids := [name for name in constraint.ids if name in present]):
+            yield AtMost(constraint.count, ids)
 
 
 def updated_problem(

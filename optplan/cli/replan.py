@@ -32,9 +32,10 @@ def replan(
     """Plan again after an outage, new requests or cancellations, with the least disruption.
 
     It keeps the most promised value, then accepts the most new value, then moves the fewest promises.
+    The summary also says what YARN's own replanner would have lost.
     Exit status: 0 a plan, 1 no plan, 2 bad input, 130 interrupted.
     """
-    from optplan.analysis.replanning import updated_problem, with_objective_of
+    from optplan.analysis.replanning import updated_problem, with_options_of
     from optplan.formats.problem_file import problem_sha256
     from optplan.formats.result_file import load_result
 
@@ -49,4 +50,4 @@ def replan(
     if planning.output is not None and save_problem is None:
         tell("note: check and the next replan need the updated problem; --save-problem writes it")
     inputs = [problem_file.path, result_file, *(add or ())]
-    plan(updated, planning, with_objective_of(earlier, planning.keywords()), inputs, save_problem)
+    plan(updated, planning, with_options_of(earlier, updated, planning.keywords()), inputs, save_problem)

@@ -1,4 +1,5 @@
 from datetime import UTC, datetime
+from pathlib import Path
 
 import pytest
 
@@ -27,7 +28,7 @@ def fates(case, earlier, engine="auto", **changes):
     assert optplan.check(updated, result) == []
     found = result.to_dict()["changes"]
     found["moved"] = {move["id"]: move["after"][0]["start"] / ms(1) for move in found["moved"]}
-    return {fate: names for fate, names in found.items() if names}
+    return {fate: names for fate, names in found.items() if names and fate != "yarn_replanner"}
 
 
 FLEXIBLE, URGENT = reservation("a", 0, 4, stage(10, 2)), reservation("b", 0, 2, stage(10, 2), value=100)
@@ -128,3 +129,30 @@ def test_now_may_be_a_datetime():
 def test_bad_input_names_its_cause(earlier, changes, cause):
     with pytest.raises(optplan.InputError, match=cause):
         replan(problem(FLEXIBLE, now=0), earlier, **changes)
+
+
+@pytest.mark.parametrize(("objective", "lost", "kept"), [("value", 7, 2), ("count", 1, 1)])
+def test_it_records_what_yarns_replanner_would_have_lost(objective, lost, kept):
+    case = problem(reservation("old", 1, 2, stage(5), value=2), reservation("new", 1, 3, stage(5), value=7))
+    updated, result = replan(case, promised(old=1, new=1), now=0, capacity="50% less", objective=objective, workers=1)
+    assert result.to_dict()["changes"]["yarn_replanner"] == {"dropped": ["new"], "lost": lost, "kept": kept}
+    assert (result.objective.value, optplan.check(updated, result)) == (lost + kept, [])
+    assert replan(case, promised(old=1, new=1), now=0, workers=1).result.changes.yarn_replanner is None
+
+
+def test_yarns_replanner_on_the_recorded_outage():
+    outage = Path(__file__).parents[3] / "shared" / "suite" / "outage.json"
+    if not outage.exists():
+        pytest.skip("no suite beside the checkout")
+    losses = optplan.solve(outage, "greedy-early").changes.yarn_replanner
+    assert (losses.kept, losses.kept + losses.lost) == (20_218, 32_530)
+
+
+def test_constraints_carry_over_as_far_as_their_reservations_do():
+    case = problem(*(reservation(name, 0, 1, stage(), value=value) for value, name in enumerate("abcd", 1)))
+    rules = [optplan.AtMost(1, ["a", "b"]), optplan.BothOrNeither("c", "d")]
+    first = optplan.solve(case, constraints=rules, workers=1)
+    again = replan(case, first, retry=True, workers=1).result
+    assert (list(again.constraints), again.changes.added) == (rules, ())
+    assert replan(case, first, cancel="c", workers=1).result.constraints == (optplan.AtMost(1, ["b"]),)
+    assert replan(case, first, retry=True, constraints=(), workers=1).result.changes.added == ("a",)

@@ -22,6 +22,7 @@ ELSEWHERE = [{"stage": 0, "start": 7, "count": 1}]
         (lambda changes: changes["moved"][0].update(before=ELSEWHERE), "does not lead from"),
         (lambda changes: changes["moved"][0].update(after=ELSEWHERE), "does not lead from"),
         (lambda changes: changes.update(max_moves=0), "its cap is 0"),
+        (lambda changes: changes["yarn_replanner"]["dropped"].append("comes"), "'comes': listed as lost by YARN"),
     ],
 )
 def test_a_false_account_of_the_changes_is_found(forge, cause):

@@ -36,6 +36,22 @@ def test_it_takes_the_options_of_solve(run, promised):
     assert json.loads(out)["changes"] == {"kept": ["a"], "moved": [], "dropped": [], "added": [], "max_moves": 0}
 
 
+def test_it_says_what_yarns_replanner_would_have_lost(run, promised):
+    outage = problem_dict(reservation("a", 0, 4, stage(10, 2)), changes=[(0, 5), (1, 10)])
+    out = run("replan outage.json --from r.json", outage=outage)[1]
+    assert "YARN     its replanner would drop 1 and keep 0 of the promised 1; this plan keeps 1\n" in out
+
+
+def test_it_says_why_yarns_replanner_seems_to_keep_more(run):
+    """The default calculator overlooks that `a` has too many vcores."""
+    sizes = {"a": {"vcores": 2}, "b": {"memory": 11}}
+    promises = [reservation(name, 0, 1, stage(size), placement=[(0, 0, 1)]) for name, size in sizes.items()]
+    case = problem_dict(*promises, capacity={"memory": 10, "vcores": 1}, calculator="default")
+    assert re.search(
+        r"keep 1 of the promised 2; this plan keeps 0\n.*not a valid plan.*vcores", run("solve p.json", p=case)[1]
+    )
+
+
 def test_a_long_list_is_cut_short(run):
     promises = [reservation(f"r{n}", 0, 1, stage(11), placement=[(0, 0, 1)]) for n in range(13)]
     assert "Dropped  and 3 more" in run("solve p.json", p=problem_dict(*promises))[1]
