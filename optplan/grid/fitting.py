@@ -154,6 +154,8 @@ def _earliest(task: Task, start: int, deadline: int, limits: list[Limit], step: 
     needs = [(left, amount) for _, resource, left in limits if (amount := task.demand[resource])]
     length, waiting, promised, placed = task.duration, gangs or task.gangs, task.promised_starts, list[Gang]()
     while waiting:
+        if len(placed) + waiting // task.width > _MOST_STARTS:
+            raise _TooManyStartsError
         on_grid = start + -start % step
         start = min([on_grid, *[time for time in promised if time >= start]]) if promised else on_grid
         if start + length > deadline:
@@ -169,7 +171,5 @@ def _earliest(task: Task, start: int, deadline: int, limits: list[Limit], step: 
                 left.take(start, start + length, amount * count)
             placed.append(Gang(task.stage, start, count))
             waiting -= count
-            if len(placed) > _MOST_STARTS:
-                raise _TooManyStartsError
         start = possible
     return tuple(placed)

@@ -1,5 +1,6 @@
 """What an online agent could have done, by trying every placement."""
 
+from dataclasses import replace
 from random import Random
 
 from optplan.grid.shapes import merged
@@ -35,3 +36,23 @@ def tight_problem(seed):
     has_average = kind in ("R_ORDER", "R_ANY") or random.random() < 0.25
     policy = {"policy": quotas(average=random.choice((50, 70, 85)), window=random.randint(2, 6))} if has_average else {}
     return problem_dict(request("x"), request("y"), capacity=6, fixed=load, **policy)
+
+
+def without_demands(problem):
+    """Nobody is required, so that a refusal still leaves a plan to look at."""
+    optional = (replace(each, required=False, pinned=False) for each in problem.reservations)
+    return replace(problem, reservations=tuple(optional))
+
+
+# Three stretches of time, in each of which YARN's greedy-early agent loses for another reason.
+THREE_LOSSES = problem_dict(
+    # It starts the chain at once, which leaves a gap, and does not try again later.
+    reservation("wall", 1, 2, stage(10)),
+    reservation("chain", 0, 4, stage(10), stage(10), interpreter="R_ORDER_NO_GAP", value=10),
+    # `loose` would have to move.
+    reservation("loose", 10, 12, stage(10)),
+    reservation("tight", 10, 11, stage(10), value=100),
+    # `poor` would have had to be refused.
+    reservation("poor", 20, 21, stage(10)),
+    reservation("rich", 20, 21, stage(10), value=1000),
+)

@@ -35,7 +35,7 @@ def serve(folder: str) -> None:
     address, problem = pickle.loads(Path(folder, ORDER).read_bytes())
     with Path(folder, NEWS).open("w", buffering=1) as news:
         try:
-            for piece in _decisions(_load(address), problem):
+            for piece in decisions(_load(address), problem):
                 print(json.dumps(piece), file=news)
         except BaseException as error:  # SystemExit too
             traceback.print_exc()
@@ -61,7 +61,7 @@ def _load(address: Address) -> Agent:
     return agent
 
 
-def _decisions(agent: Agent, problem: Problem) -> Iterator[dict[str, Any]]:
+def decisions(agent: Agent, problem: Problem) -> Iterator[dict[str, Any]]:
     began, plan = time.monotonic(), problem.plan
     instance, impossible = build_instance(problem)
     room = Room(problem, instance, {})

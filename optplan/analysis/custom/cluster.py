@@ -1,6 +1,7 @@
 """What a user's agent is shown of the cluster."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cached_property
 from itertools import pairwise
 from operator import index as whole
@@ -61,7 +62,7 @@ class Cluster:
         """Whether this is a valid placement of the whole request, under every rule."""
         placement = as_placement(gangs)
         return (
-            all(gang.stage in self._tasks and gang.count > 0 for gang in placement)
+            all(gang.stage in self._tasks for gang in placement)
             and is_valid_placement(self._plan, self._request, placement)
             and not any(self._room.excesses(self._job, placement))
         )
@@ -72,8 +73,9 @@ class Cluster:
 
 
 def as_placement(gangs: Any) -> Placement:
-    """Raises `TypeError` unless the gangs are triples of whole numbers."""
-    try:
-        return merged(Gang(whole(stage), whole(start), whole(count)) for stage, start, count in gangs)
-    except (TypeError, ValueError):
-        raise TypeError(f"gangs are a list of (stage, start, count) in whole numbers, not {gangs!r:.100}") from None
+    """Raises `TypeError` unless the gangs are triples of whole numbers. A count of 0 places nothing."""
+    with suppress(TypeError, ValueError):
+        parts = [Gang(whole(stage), whole(start), whole(count)) for stage, start, count in gangs]
+        if all(gang.count >= 0 for gang in parts):
+            return merged(gang for gang in parts if gang.count)
+    raise TypeError(f"gangs are a list of (stage, start, count) in whole numbers, not {gangs!r:.100}")

@@ -46,7 +46,7 @@ def _admit(heading: Heading, instance: Instance, refusals: dict[int, Reason]) ->
     room, judge = Room(problem, instance, {}), Judge(problem, instance)
     schedule = keep_promises(instance, room)
     waiting = [job for job in instance.jobs if job.index not in schedule]
-    pace = Pace(_budget(heading), heading.interrupted, len(waiting))
+    pace = Pace(_budget(heading), heading.interrupted, len(waiting), _LEAST_LIMIT)
     solver = Solver(pace, heading.options.seed)
     placer = Placer(instance, problem.plan.step, pace, solver)
     may_move, jobs = heading.options.engine == "online-replan", {job.index: job for job in instance.jobs}
@@ -76,4 +76,4 @@ def _admit(heading: Heading, instance: Instance, refusals: dict[int, Reason]) ->
 def _budget(heading: Heading) -> Budget:
     budget = heading.budget
     closing = 0 if budget.repeatable else _CLOSING_SECONDS_PER_RESERVATION * len(heading.problem.reservations)
-    return Budget(max(budget.left() - min(closing, budget.limit / 4), _LEAST_LIMIT), budget.repeatable)
+    return budget.part(budget.left() - min(closing, budget.limit / 4))

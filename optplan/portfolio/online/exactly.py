@@ -11,10 +11,10 @@ from optplan.grid.instance import Instance
 from optplan.portfolio.online.pace import Pace
 
 _POLL_SECONDS = 0.02
-_LEAST_EFFORT = 0.01
 # A solver that ends by itself can be used again, so it may run this much over its share before it is killed.
 _GRACE_SECONDS = 1.0
-_WORK_PER_CALL, _WORK_PER_ENTRY = 0.005, 1e-6
+# About what an easy answer costs. With less than that to spend, the solver is not asked.
+_EFFORT_PER_CALL, _EFFORT_PER_ENTRY = 0.02, 3e-6
 
 
 class Answer(NamedTuple):
@@ -34,9 +34,11 @@ class Solver:
         self.warnings: list[str] = []
 
     def place_all(self, instance: Instance, effort: Budget) -> Answer:
-        if effort.left() < _LEAST_EFFORT:
-            return OPEN
         count, allowed = len(instance.jobs), effort.left()
+        if allowed < _EFFORT_PER_CALL:
+            return OPEN
+        if allowed < (least := _EFFORT_PER_CALL + _EFFORT_PER_ENTRY * model_size(instance)):
+            return OPEN
         numbered = replace(instance, jobs=tuple(replace(job, index=own) for own, job in enumerate(instance.jobs)))
         goal = Goal(Score.flat([1] * count), frozenset(range(count)))
         request = Request(numbered, goal, "cpsat", seed=self._seed, bound=count)
@@ -57,7 +59,7 @@ class Solver:
             elif finding.infeasible:
                 answer = NO
         if effort.repeatable:
-            effort.charge(allowed if answer is OPEN else _WORK_PER_CALL + _WORK_PER_ENTRY * model_size(instance))
+            effort.charge(allowed if answer is OPEN else least)
         return answer
 
     def _run(self, request: Request, seconds: float | None) -> list[Finding]:

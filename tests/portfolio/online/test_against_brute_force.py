@@ -1,22 +1,15 @@
 """Every decision of the online engines, made again by trying each placement with the checker."""
 
-from dataclasses import replace
 
 import pytest
 
 import optplan
 from tests.support.brute_force import distinct_plans
-from tests.support.online import fits_beside, kept_promises, tight_problem
+from tests.support.online import fits_beside, kept_promises, tight_problem, without_demands
 from tests.support.random_problems import random_problem
 from tests.support.solving import schedule_of, solved
 
 FAMILIES = {"every rule": random_problem, "tight": tight_problem}
-
-
-def optional(data):
-    """A refusal of a required reservation would leave no plan to look at."""
-    tiny = optplan.load(data)
-    return replace(tiny, reservations=tuple(replace(each, required=False, pinned=False) for each in tiny.reservations))
 
 
 def check_online_exact(tiny):
@@ -33,7 +26,7 @@ def check_online_exact(tiny):
 @pytest.mark.parametrize("family", FAMILIES)
 def test_online_exact_refuses_only_what_has_no_placement(family):
     for seed in range(60):
-        check_online_exact(optional(FAMILIES[family](seed)))
+        check_online_exact(without_demands(optplan.load(FAMILIES[family](seed))))
 
 
 def check_online_replan(tiny):
@@ -49,4 +42,4 @@ def check_online_replan(tiny):
 @pytest.mark.parametrize("family", FAMILIES)
 def test_online_replan_refuses_only_what_no_moves_make_room_for(family):
     for seed in range(25):
-        check_online_replan(optional(FAMILIES[family](seed)))
+        check_online_replan(without_demands(optplan.load(FAMILIES[family](seed))))
