@@ -1,0 +1,52 @@
+"""The tidy table: a row for each run."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, fields
+from typing import Any
+
+from optplan.analysis.measures import Measures
+from optplan.experiments.runs import Outcome, Run
+
+Row = dict[str, Any]
+
+
+def rows_of(runs: Sequence[Run], outcomes: Mapping[str, Outcome]) -> list[Row]:
+    rivals: dict[object, list[Outcome]] = defaultdict(list)
+    for run in runs:
+        rivals[_contest(run)].append(outcomes[run.key])
+    bounds = {contest: _least_bound(field) for contest, field in rivals.items()}
+    return [_row(run, outcomes[run.key], bounds[_contest(run)]) for run in runs]
+
+
+def _contest(run: Run) -> tuple[str, str, str | None]:
+    """A bound from any run holds for all that have this in common."""
+    return run.problem_sha256, run.solving.objective, run.solving.resource
+
+
+def _least_bound(field: Sequence[Outcome]) -> int | None:
+    """A bound below a checked plan would be a solver's fault, and no proof."""
+    best = max(outcome.score or 0 for outcome in field)
+    return min((each.bound for each in field if each.bound is not None and each.bound >= best), default=None)
+
+
+def _row(run: Run, outcome: Outcome, bound: int | None) -> Row:
+    score, total, measures = outcome.score, outcome.total, outcome.measures
+    return {
+        **run.point,
+        "seed": run.solving.seed,
+        "engine": run.engine,
+        "status": outcome.status,
+        "score": score,
+        "total": total,
+        "share": score / total if score is not None and total else None,
+        "bound": bound,
+        "gap": None if score is None or bound is None else (bound - score) / (bound or 1),
+        **(asdict(measures) if measures else dict.fromkeys(each.name for each in fields(Measures))),
+        "seconds": outcome.seconds,
+        "error": outcome.error,
+        "notes": "; ".join(outcome.notes),
+        **asdict(run.solving),
+        "problem_sha256": run.problem_sha256,
+        **{f"{name}_version": version for name, version in outcome.versions.items()},
+    }

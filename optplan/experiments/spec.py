@@ -1,0 +1,146 @@
+"""An experiment's file."""
+
+import tomllib
+from collections.abc import Iterator
+from dataclasses import dataclass, field, fields
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
+
+from optplan.core.errors import InputError
+from optplan.core.fields import Amount, Integer, Name, Positive
+from optplan.formats.places import Fault, quote, refusal, suggestion
+from optplan.formats.reading import MEBIBYTE, read_bytes
+from optplan.formats.validation import validated
+
+# What is summarised, and can be plotted.
+MEASURES = (
+    *("share", "score", "gap", "accepted", "value", "work"),
+    *("utilisation", "peak", "mean_wait", "fairness", "seconds"),
+)
+_MOST_SEEDS = 100_000
+
+
+def _counted(seeds: object) -> object:
+    if type(seeds) is not int:
+        return seeds
+    if seeds > _MOST_SEEDS:
+        raise ValueError(f"at most {_MOST_SEEDS:,} seeds can be counted; for one seed, write [{seeds}]")
+    return list(range(seeds))
+
+
+_Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
+_Range = Annotated[tuple[_Number, _Number], BeforeValidator(lambda ends: ends if type(ends) is list else [ends, ends])]
+_SOME = Field(min_length=1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """Options of `generate`, `import` and `solve`. Each may be set for all workloads or for one, or be a parameter."""
+
+    size: Integer | None = None
+    load: _Number | None = None
+    slack: _Range | None = None
+    interpreters: dict[str, _Number] | None = None
+    skip: Integer | None = None
+    capacity: dict[str, Integer] | None = None
+    step: Name | None = None
+    values: Name | None = None
+    task_mb: _Number | None = None
+    task_mb_per_second: _Number | None = None
+    task_startup: _Number | None = None
+    time_limit: _Number | None = None
+    work_limit: _Number | None = None
+    objective: Name | None = None
+    resource: Name | None = None
+
+    def given(self) -> dict[str, Any]:
+        return {name: value for name in _SETTINGS if (value := getattr(self, name)) is not None}
+
+
+_SETTINGS = [each.name for each in fields(Settings)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Workload(Settings):
+    """Exactly one of `family`, `trace` and `problem` is set."""
+
+    name: Name | None = None
+    family: Name | None = None
+    trace: Name | None = None
+    format: Name | None = None
+    problem: Name | None = None
+
+    @property
+    def label(self) -> str:
+        return self.name or self.family or self.trace or self.problem or ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plot:
+    x: Name
+    y: Name = "share"
+
+    @property
+    def file_name(self) -> str:
+        return f"{self.y}-by-{self.x}.png"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spec(Settings):
+    engines: Annotated[tuple[Name, ...], _SOME]
+    workloads: Annotated[tuple[Workload, ...], _SOME]
+    seeds: Annotated[tuple[Amount, ...], _SOME, BeforeValidator(_counted)] = (0,)
+    workers: Positive = 1
+    parameters: dict[str, Annotated[tuple[Any, ...], _SOME]] = field(default_factory=dict)
+    plots: tuple[Plot, ...] = ()
+
+    @property
+    def axes(self) -> list[str]:
+        """What tells one point of the sweep from another."""
+        return ["workload", *self.parameters]
+
+
+def read_spec(path: str) -> Spec:
+    try:
+        data = tomllib.loads(read_bytes(path, MEBIBYTE).decode("utf-8-sig"))
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: byte {error.start} is not UTF-8 text; save it as UTF-8") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{path}: not valid TOML: {error}") from None
+    spec = validated(Spec, data, path, extra="forbid")
+    if faults := list(_faults(spec)):
+        raise refusal(path, data, faults)
+    return spec
+
+
+def _faults(spec: Spec) -> Iterator[Fault]:
+    for number, workload in enumerate(spec.workloads):
+        if sum(each is not None for each in (workload.family, workload.trace, workload.problem)) != 1:
+            yield Fault(("workloads", number), "give one of 'family', 'trace' and 'problem'")
+        elif workload.label in [earlier.label for earlier in spec.workloads[:number]]:
+            yield Fault(("workloads", number), f"another is called {quote(workload.label)}; give each a 'name'")
+        elif workload.format and not workload.trace:
+            yield Fault(("workloads", number), "only a trace has a 'format'")
+    for name in spec.parameters:
+        if name not in _SETTINGS:
+            yield Fault(("parameters",), f"unknown parameter {quote(name)}; {suggestion(name, _SETTINGS)}")
+        elif any(name in settings.given() for settings in (spec, *spec.workloads)):
+            yield Fault(("parameters", name), "it is also given a fixed value; remove one of the two")
+    lists = {("engines",): spec.engines, ("seeds",): spec.seeds}
+    for place, entries in [*lists.items(), *((("parameters", name), each) for name, each in spec.parameters.items())]:
+        if len(set(map(label_of, entries))) < len(entries):
+            yield Fault(place, "an entry is repeated")
+    for number, plot in enumerate(spec.plots):
+        for axis, name, choices in (("x", plot.x, spec.axes), ("y", plot.y, MEASURES)):
+            if name not in choices:
+                yield Fault(("plots", number, axis), f"{quote(name)} cannot be plotted; {suggestion(name, choices)}")
+
+
+def label_of(value: object) -> str | float:
+    """A parameter's value, for one cell of a table."""
+    if isinstance(value, dict):
+        return ",".join(f"{name}={each}" for name, each in value.items())
+    if isinstance(value, list):
+        return " to ".join(map(str, value))
+    return value if isinstance(value, int | float) else str(value)

@@ -1,0 +1,66 @@
+"""Carrying out the runs that are not yet saved."""
+
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from optplan.core.errors import InputError
+from optplan.experiments.local import Local
+from optplan.experiments.runs import Outcome, Run, Store
+from optplan.formats.output import check_writable
+from optplan.portfolio.options import Options
+
+if TYPE_CHECKING:
+    from optplan.experiments.cluster import Cluster
+
+
+class Sweep:
+    """Runs that differ only in their labels are made once."""
+
+    def __init__(self, runs: Sequence[Run], folder: Path, *, retry_failed: bool = False) -> None:
+        self._store, self._runs = Store(folder / "runs"), {run.key: run for run in runs}
+        try:
+            self._store.folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(f"{folder}: cannot be used as a folder: {error.strerror}") from None
+        check_writable(str(self._store.folder / f"{runs[0].key}.json"))
+        saved = {key: self._store.find(run) for key, run in self._runs.items()}
+        self.outcomes = {key: each for key, each in saved.items() if each and not (retry_failed and each.error)}
+
+    @property
+    def size(self) -> int:
+        return len(self._runs)
+
+    def carry_out(
+        self, scheduler: str | None, jobs: int | None, on_notice: Callable[[str], None]
+    ) -> Generator[tuple[Run, Outcome]]:
+        """Each run once it is saved. Closing the iterator ends every process."""
+        waiting = [run for key, run in self._runs.items() if key not in self.outcomes]
+        if not waiting:
+            on_notice(f"All {self.size:,} runs are already saved.")
+            return
+        with closing(_place(scheduler, jobs or runs_at_once(waiting[0].solving.workers))) as place:
+            saved = f"; {len(self.outcomes):,} are already saved" if self.outcomes else ""
+            on_notice(f"Making {len(waiting):,} of {self.size:,} runs, {place.description}{saved}.")
+            # Before the runs, or each process would compile the search for itself.
+            if any(run.needs_search for run in waiting) and not place.prepare_search(may_compile=False):
+                on_notice("Compiling the search, which takes about a minute. This happens once.")
+                place.prepare_search(may_compile=True)
+            for run, outcome in place.outcomes(waiting):
+                self._store.save(run, outcome)
+                self.outcomes[run.key] = outcome
+                yield run, outcome
+
+
+def runs_at_once(workers: int) -> int:
+    """As many as leave each its `workers` among the cores that a solve would use by default."""
+    return max(1, Options.checked("auto", 0, None, None, 0, None).workers // workers)
+
+
+def _place(scheduler: str | None, at_once: int) -> "Local | Cluster":
+    if scheduler is None:
+        return Local(at_once)
+    from optplan.experiments.cluster import Cluster
+
+    return Cluster(scheduler)

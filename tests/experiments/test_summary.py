@@ -1,0 +1,65 @@
+from dataclasses import replace
+
+import pytest
+
+from optplan.experiments.plots import picture
+from optplan.experiments.rows import rows_of
+from optplan.experiments.runs import Outcome, Run, Solving
+from optplan.experiments.spec import Plot
+from optplan.experiments.summary import student_t, summarise, summary_rows
+
+
+def table(*entries):
+    """From `(seed, engine, outcome)`. Each seed has a problem of its own."""
+    runs = [
+        Run({"workload": "$w^"}, engine, engine, "", Solving(seed, 1), f"hash{seed}", b"")
+        for seed, engine, _ in entries
+    ]
+    return rows_of(runs, {run.key: outcome for run, (*_, outcome) in zip(runs, entries, strict=True)})
+
+
+def scored(score, bound=None):
+    return Outcome(status="feasible", score=score, total=200, bound=bound)
+
+
+@pytest.mark.parametrize(("freedom", "t"), [(1, 12.706), (2, 4.303), (3, 3.182), (4, 2.776), (9, 2.262), (1000, 1.962)])
+def test_students_t_is_as_in_the_tables(freedom, t):
+    assert student_t(freedom) == pytest.approx(t, abs=0.0005)
+
+
+def test_a_row_has_the_least_bound_of_its_own_problem():
+    rows = table((0, "a", scored(50)), (0, "b", scored(80, 120)), (0, "c", scored(70, 100)), (1, "a", scored(60)))
+    assert [(row["share"], row["bound"], row["gap"]) for row in rows] == [
+        (0.25, 100, 0.5),
+        (0.4, 100, 0.2),
+        (0.35, 100, 0.3),
+        (0.3, None, None),
+    ]
+
+
+def test_a_bound_below_a_checked_plan_is_not_used():
+    assert [row["bound"] for row in table((0, "a", scored(90, 120)), (0, "b", scored(70, 80)))] == [120, 120]
+
+
+def test_a_summary_leaves_out_failures_and_counts_them():
+    good = [(seed, "a", scored(score, 100)) for seed, score in enumerate((10, 20, 30))]
+    rows = table(*good, (3, "a", Outcome("no", seconds=9)), (0, "once", scored(5)), (0, "never", Outcome("no")))
+    found = {
+        row["engine"]: (row["count"], row["failed"], row["mean"], row["low"], row["high"])
+        for row in summary_rows(summarise(rows, ["workload"]))
+        if row["measure"] == "score"
+    }
+    margin = 4.3027 * 10 / 3**0.5
+    assert found == {
+        "a": pytest.approx((3, 1, 20, 20 - margin, 20 + margin), abs=0.001),
+        "once": (1, 0, 5, None, None),
+        "never": (0, 1, None, None, None),
+        "bound": (3, 0, 100, 100, 100),
+    }
+
+
+def test_a_plot_takes_names_as_text_and_needs_something_to_show():
+    [summary] = summarise(table((0, r"$\nope$", scored(5))), ["workload"])
+    summaries = [summary, replace(summary, point={"workload": "other"})]
+    assert picture(Plot(x="workload"), summaries, "value").startswith(b"\x89PNG")
+    assert picture(Plot(x="workload", y="gap"), summaries, "value") is None
