@@ -14,8 +14,7 @@ MODELLED = [seed for seed in range(250) if not CONTENDERS["plain-cpsat"].decline
 
 
 def solved(model, content):
-    # 0 workers is each solver's default. HiGHS cannot change its number of threads within a process.
-    attempt = Attempt("highspy", seconds=60, workers=0, seed=0)
+    attempt = Attempt("highspy", seconds=60, workers=2, seed=0)
     return result_file(content, model.solve(*read_requests(content), attempt), attempt)
 
 
