@@ -24,6 +24,8 @@ _AGENTS_DUE = 0.5  # of the time, if the search has not made a plan by then
 _TINY_JOBS, _TINY_SECONDS = 20, 1.0
 # Up to this many jobs the exact solvers are good enough not to wait for the search's compilation.
 _SMALL_JOBS = 60
+# Loading the search can use up a short limit on a slow machine. It then still gets this long for a first plan.
+_GRACE_SHARE, _GRACE_SECONDS = 0.25, 0.5
 # A repeatable run cannot depend on the machine, so it always plans for this many cores.
 _REPEATABLE_CORES = 2
 # Under constraints: the search's share if exact solvers follow, and the part of it that goes to the looser question.
@@ -81,12 +83,16 @@ class Race:
         self._budget.charge(0 if self._ledger.is_settled(self._rank) else amount)
 
     def _has_search(self, *, may_compile: bool) -> bool:
+        grace = min(_GRACE_SHARE * self._budget.left(), _GRACE_SECONDS)
         try:
-            return self._load_search(may_compile=may_compile)
+            is_loaded = self._load_search(may_compile=may_compile)
         except (OSError, RuntimeError, ImportError, MemoryError) as error:  # as Numba reports a lack of disk or memory
             self._ledger.warn(f"the search could not be loaded: {str(error) or 'out of memory'}")
             self._heuristics.run_all()
             return False
+        if is_loaded and not self._options.repeatable and self._budget.left() < grace:
+            self._budget = Budget(grace, repeatable=False, parent=self._budget)
+        return is_loaded
 
     def _load_search(self, *, may_compile: bool) -> bool:
         from optplan.portfolio.searching import prepare

@@ -10,7 +10,7 @@ from optplan.agents import AGENTS
 from optplan.checker.certificate import certified_bound
 from optplan.exact import Finding
 from optplan.exact.worker import Worker
-from optplan.portfolio import searching, solvers
+from optplan.portfolio import race, searching, solvers
 from optplan.search.rounds import Search
 from optplan.workloads.generator import generate
 from tests.support.builders import fixed, gangs, problem, reservation, stage
@@ -134,7 +134,7 @@ def test_a_search_that_cannot_be_loaded_leaves_the_others_plan(monkeypatch, engi
         raise OSError(errno.ENOSPC, "No space left on device")
 
     monkeypatch.setattr(searching, "load_kernels", fail)
-    result = optplan.solve(MIX, engine, time_limit=0.3)
+    result = optplan.solve(MIX, engine, work_limit=0.4)
     assert (result.objective.value > 0, optplan.check(MIX, result)) == (True, [])
     assert "the search could not be loaded" in result.run.warnings[0]
 
@@ -154,13 +154,30 @@ def test_a_bound_below_a_checked_plan_is_no_proof(solver_says, claim):
     assert "bounds were discarded" in result.run.warnings[0]
 
 
-def test_only_a_large_problem_waits_for_compilation(monkeypatch):
-    monkeypatch.setattr(searching, "load_kernels", lambda may_go_on: may_go_on())
+@pytest.mark.parametrize(("family", "size", "said"), [("small", 21, []), ("mix", 150, ["Compiling"])])
+def test_only_a_large_problem_waits_for_compilation(monkeypatch, family, size, said):
+    def not_compiled(may_go_on):
+        signal.raise_signal(signal.SIGINT)
+        return may_go_on()
+
+    monkeypatch.setattr(searching, "load_kernels", not_compiled)
     notices = []
-    small = optplan.solve(generate("small", 21, seed=1), time_limit=0.5, on_notice=notices.append)
-    assert (small.objective.value > 0, notices) == (True, [])
-    optplan.solve(MIX, time_limit=0.3, on_notice=notices.append)
-    assert [notice.split()[0] for notice in notices] == ["Compiling"]
+    result = optplan.solve(generate(family, size, seed=1), time_limit=3600, on_notice=notices.append)
+    assert (result.run.interrupted, result.objective.value > 0) == (True, True)
+    assert [notice.split()[0] for notice in notices] == said
+
+
+def test_a_limit_that_loading_the_search_used_up_still_gives_a_plan(monkeypatch):
+    real = searching.prepare
+
+    def slow(ledger, budget, *rest, **options):
+        budget.refund(-budget.limit)
+        return real(ledger, budget, *rest, **options)
+
+    solved(RIVALS, "search")  # compiles
+    monkeypatch.setattr(searching, "prepare", slow)
+    monkeypatch.setattr(race, "_GRACE_SECONDS", 3600)
+    assert optplan.solve(RIVALS, "search", time_limit=3600).objective.value == 5
 
 
 @pytest.mark.parametrize(
