@@ -2,20 +2,24 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-slow test-yarn lint bench bench-quick
+.PHONY: demo compile test test-slow test-yarn lint bench bench-quick
 
 demo: .venv/.base
 	$(BIN)/optplan solve models/etl-night.json --time-limit 10
 
-test: .venv/.dev
-	$(BIN)/pytest
+# Once, and not in each process of the tests.
+compile: .venv/.dev
+	$(BIN)/python -c 'from optplan.search.warming import load_kernels; load_kernels(lambda: True)'
+
+test: compile
+	$(BIN)/pytest -n auto --maxprocesses 4
 
 # The report's tests need Chromium on the PATH.
-test-slow: .venv/.dev
+test-slow: compile
 	$(BIN)/pytest -m slow
 
 # Needs Java 17 and Maven.
-test-yarn: .venv/.dev
+test-yarn: compile
 	$(BIN)/pytest -m hadoop
 
 lint: .venv/.dev

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 from optplan.agents import AGENTS
 from optplan.analysis.custom.finding import find_agent
@@ -57,7 +58,7 @@ def run_contender(
     Raises `InputError` for a bad name or option, but never for anything that a user's agent does.
     """
     if name in ENGINES and name not in AGENTS:
-        options = {"workers": workers, "seed": seed, "objective": objective, "resource": resource}
+        options: dict[str, Any] = {"workers": workers, "seed": seed, "objective": objective, "resource": resource}
         return _judged(problem, solve(problem, name, time_limit, work_limit=work_limit, on_notice=on_notice, **options))
     checked = Options.checked("auto", time_limit, work_limit if name in AGENTS else None, workers, seed, None)
     budget = Budget(max(checked.limit, _LEAST_SECONDS), checked.repeatable)

@@ -13,7 +13,7 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     A field gives way to a parameter of the command's own: beside `now`, that of `problem_file` is `--problem-now`.
     """
     declared = inspect.signature(command).parameters
-    groups = {name: one.annotation for name, one in declared.items() if is_dataclass(one.annotation)}
+    groups: dict[str, Any] = {name: one.annotation for name, one in declared.items() if is_dataclass(one.annotation)}
     fields = {
         name: {
             field: one.replace(name=f"{name.split('_')[0]}_{field}") if field in declared else one

@@ -1,7 +1,7 @@
 """The PROBLEM argument of a command, and the options that set or override its plan."""
 
 from dataclasses import asdict, dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -36,7 +36,7 @@ class ProblemFile:
     def load(self) -> "optplan.Problem":
         from optplan.formats.doubts import doubts
 
-        settings = asdict(self) | {"capacity": ",".join(self.capacity) if self.capacity else None}
+        settings: dict[str, Any] = asdict(self) | {"capacity": ",".join(self.capacity) if self.capacity else None}
         problem = optplan.load(settings.pop("path"), **settings)
         for doubt in doubts(problem):
             tell(f"warning: {self.path}: {doubt}")

@@ -85,7 +85,8 @@ def _panel(axes: Axes, plot: Plot, summaries: list[Summary], styles: dict[str, d
             continue
         xs, means, margins = zip(*sorted(points), strict=True)
         if are_names or len(values) == 1:
-            handles[engine] = axes.errorbar(xs, means, margins, capsize=2, **style | {"linestyle": "none"})
+            unjoined: dict[str, Any] = style | {"linestyle": "none"}
+            handles[engine] = axes.errorbar(xs, means, margins, capsize=2, **unjoined)
         else:
             [handles[engine]] = axes.plot(xs, means, linewidth=1.4, markersize=4.5, **style)
             low, high = (

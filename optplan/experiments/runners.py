@@ -113,7 +113,7 @@ def serve() -> None:
     while True:
         function, arguments = calls.get()
         try:
-            reply = function(*arguments), None
+            reply: tuple[object, str | None] = function(*arguments), None
         except Exception as error:
             reply = None, f"{type(error).__name__}: {error}"
         pickle.dump(reply, answers)

@@ -59,7 +59,7 @@ def _admit_human_forms(key: str, field: Schema) -> None:
 
 
 def _admit(field: Schema, pattern: str, description: str) -> None:
-    notes = {key: field.pop(key) for key in ("title", "default") if key in field}
+    notes: Schema = {key: field.pop(key) for key in ("title", "default") if key in field}
     forms = [*field.get("anyOf", [dict(field)]), {"type": "string", "pattern": pattern}]
     field.clear()
     field |= {**notes, "description": description, "anyOf": forms}

@@ -79,8 +79,8 @@ def schedule_from_names(values):
         if found := re.fullmatch(r"r(\d+)\w*__s(\d+)_started_by_(m?\d+)", name):
             totals[int(found[1]), int(found[2])][int(found[3].replace("m", "-"))] = value
         elif found := re.fullmatch(r"(r(\d+)\w*)__s(\d+)_gang\d+_from_(m?\d+)_by_(\d+)", name):
-            if values.get(f"{found[1]}__s{found[3]}_chosen", values[f"{found[1]}__accepted"]):
-                counts[int(found[2]), int(found[3]), int(found[4].replace("m", "-")) + value * int(found[5])] += 1
+            runs = values.get(f"{found[1]}__s{found[3]}_chosen", values[f"{found[1]}__accepted"])
+            counts[int(found[2]), int(found[3]), int(found[4].replace("m", "-")) + value * int(found[5])] += runs
     for task, by_time in totals.items():
         before = 0
         for time, total in sorted(by_time.items()):

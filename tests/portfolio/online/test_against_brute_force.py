@@ -1,6 +1,5 @@
 """Every decision of the online engines, made again by trying each placement with the checker."""
 
-
 import pytest
 
 import optplan

@@ -70,7 +70,7 @@ def test_planning_ignores_the_source_and_a_problem_may_have_none():
     bare = replace(problem, source=None)
     assert solve(problem, "greedy-early").reservations == solve(bare, "greedy-early").reservations
     assert "source" not in bare.to_dict()
-    with pytest.raises(InputError, match="source: .* JSON"):
+    with pytest.raises(InputError, match=r"source: .* JSON"):
         load(bare.to_dict() | {"source": {"note": "\ud800"}})
 
 
