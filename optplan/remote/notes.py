@@ -1,0 +1,50 @@
+"""What somebody who approves the calls should know."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+from optplan.core.problem import Problem
+from optplan.formats.places import quote
+from optplan.grid.words import listed
+from optplan.remote.journal import Run
+from optplan.remote.pinning import BRIDGE
+from optplan.remote.rehearsal import Snapshot
+from optplan.remote.server import Call
+from optplan.remote.wire import RESOURCES
+
+
+def names(ids: Collection[str]) -> str:
+    return listed([quote(identifier) for identifier in ids])
+
+
+def unexpressed(problem: Problem, run: Run, held: Collection[str]) -> Iterator[str]:
+    """What of a plan YARN cannot hold, and what the plan takes away."""
+    kept = {holding.id for holding in run.after}
+    if dropped := [holding.id for holding in run.before if holding.id not in kept]:
+        yield f"warning: deleted for good: {names(dropped)}"
+    if split := [holding.id for holding in run.after if len(holding.parts) > 1]:
+        yield (
+            f"warning: split into several reservations, each with its own id and queue, as YARN cannot pin them whole: "
+            f"{names(split)}; where the cause is a gap, --bridge-gaps may avoid it"
+        )
+    bridged = [h.id for h in run.after if any(run.amounts == BRIDGE for part in h.parts for run in part.runs[1:-1])]
+    if bridged:
+        yield f"note: holding 1 MB through their gaps: {names(bridged)}"
+    if others := [name for name in problem.plan.capacity if name not in RESOURCES]:
+        yield f"warning: YARN reserves only memory and vcores, and will not hold {names(others)}"
+    if loads := [load.id for load in problem.fixed if load.id not in held]:
+        yield f"note: fixed load is not sent, so others may book the room of {names(loads)}"
+    if problem.plan.capacity_changes:
+        yield "note: YARN knows no changes of capacity to come, so others may book what will be missing"
+
+
+def closing_queues(snapshot: Snapshot, calls: Sequence[Call]) -> Iterator[str]:
+    """A reservation has a queue only during its window."""
+    closing = {
+        call.entry.id: None
+        for call in calls
+        if (old := snapshot.entries.get(call.entry.id))
+        and old.definition.arrival <= snapshot.now
+        and (call.kind == "delete" or call.entry.definition.arrival > snapshot.now)
+    }
+    if closing:
+        yield f"warning: open queues will close, and YARN moves or kills any applications in them: {names(closing)}"

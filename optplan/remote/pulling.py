@@ -1,0 +1,82 @@
+"""A server's entries as a problem."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+
+from optplan.core.problem import Allocation, FixedLoad, Gang, Interpreter, Plan, Problem, Reservation
+from optplan.formats.places import quote
+from optplan.remote.journal import Holding, Journal, Run
+from optplan.remote.overlapping import GaveUpError
+from optplan.remote.pinning import looks_pinned, pieces, pinned
+from optplan.remote.recovery import recovered
+from optplan.remote.wire import Entry, named
+
+Tell = Callable[[str], None]
+
+
+def holdings(entries: Mapping[str, Entry], journal: Journal, now: int) -> dict[str, Holding]:
+    """By id, in the order of `entries`. One that the journal does not know stands for itself, and has no `request`."""
+    known: dict[str, Holding] = {}
+    for holding in journal.holdings():
+        if holding.request and not any(part.id in known for part in holding.parts) and holding.is_on(entries, now):
+            parts = tuple(entries.get(part.id, part) for part in holding.parts)
+            known |= dict.fromkeys((part.id for part in parts), replace(holding, parts=parts))
+    found: dict[str, Holding] = {}
+    for entry in entries.values():
+        holding = known.get(entry.id) or Holding(entry.id, (entry,))
+        found[holding.id] = holding
+    return found
+
+
+def problem_of(plan: Plan, held: Iterable[Holding], tell: Tell) -> Problem:
+    held = list(held)
+    if rigid := sum(looks_pinned(holding.parts[0]) for holding in held if not holding.request):
+        tell(f"note: windows without slack: {rigid:,}; if apply pinned them, name its --journal for the real ones")
+    entries = [holding.request or _promise(plan, holding.parts[0], tell) for holding in held]
+    return Problem(
+        version=1,
+        plan=plan,
+        fixed=tuple(entry for entry in entries if isinstance(entry, FixedLoad)),
+        reservations=tuple(entry for entry in entries if isinstance(entry, Reservation)),
+    )
+
+
+def taken_out(runs: Iterable[Run], entries: Mapping[str, Entry], now: int) -> tuple[Reservation, ...]:
+    """What interrupted runs have deleted and not yet submitted again, as requests without a place."""
+    requests = {h.id: h.request or h.parts[0].request for run in runs for h in run.taken_out(entries, now)}
+    return tuple(replace(each, placement=(), pinned=False) for each in requests.values() if is_well_formed(each))
+
+
+def as_load(plan: Plan, entry: Entry) -> FixedLoad | Reservation:
+    """Fixed load cannot recur, so a series becomes a pinned reservation with a stage for each run."""
+    runs, period = entry.runs, entry.definition.period
+    if not (period and runs):
+        allocation = tuple(Allocation(start, end, named(amounts)) for start, end, amounts in runs)
+        return FixedLoad(entry.id, allocation, entry.user)
+    chains = [pinned(entry.id, entry.user, None, 0, piece) for piece in pieces(plan, runs, 0, runs[0].start)]
+    stages = tuple(stage for chain in chains for stage in chain.request.stages)
+    gangs = tuple(Gang(number, run.start, 1) for number, run in enumerate(run for each in chains for run in each.runs))
+    end = max(gang.start + plan.round_up(stage.duration) for gang, stage in zip(gangs, stages, strict=True))
+    whole = replace(entry.request, arrival=runs[0].start, deadline=end, interpreter=Interpreter.ALL, stages=stages)
+    return replace(whole, placement=gangs, pinned=True)
+
+
+def is_well_formed(request: Reservation) -> bool:
+    """YARN never looks at the alternatives after the one that it places, and takes a duration of 0."""
+    return bool(request.stages) and all(
+        min(stage.containers, stage.concurrency, stage.duration) > 0 and min(stage.capability.values()) >= 0
+        for stage in request.stages
+    )
+
+
+def _promise(plan: Plan, entry: Entry, tell: Tell) -> FixedLoad | Reservation:
+    request, cause = entry.request, "no placement of its stages gives its skyline"
+    try:
+        if not is_well_formed(request):
+            cause = "one of its stages has a count or a duration below 1"
+        elif placement := recovered(plan, request, entry.runs):
+            return replace(request, placement=placement)
+    except GaveUpError:
+        cause = "the search for a placement that gives its skyline was too long"
+    tell(f"warning: {quote(entry.id)}: {cause}, so it is carried as fixed load")
+    return as_load(plan, entry)

@@ -1,0 +1,38 @@
+"""A real ResourceManager in a JVM of its own, on loopback."""
+
+import os
+import subprocess
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import pytest
+
+from benchmarks.java import build_harness, harness_command
+
+_JVM_OPTIONS = ["--add-opens=java.base/java.lang=ALL-UNNAMED", "-XX:TieredStopAtLevel=1", "-Xmx512m"]
+
+
+class Running(NamedTuple):
+    url: str
+    pid: int
+
+
+@contextmanager
+def resource_manager(folder, files, memory, vcores, settings=None):
+    """`files` are the texts of Hadoop's configuration by name. They go into `folder`, as does its log."""
+    if fault := build_harness("cluster"):
+        pytest.fail(fault)
+    for name, text in files.items():
+        (folder / name).write_text(text)
+    java, option, classes, main = harness_command("Cluster", "cluster")
+    pairs = [f"{key}={value}" for key, value in {"hadoop.tmp.dir": folder, **(settings or {})}.items()]
+    command = [java, *_JVM_OPTIONS, f"-Djava.io.tmpdir={folder}", option, f"{folder}{os.pathsep}{classes}", main]
+    command += [str(memory), str(vcores), *pairs]
+    # It ends when its input does, so it cannot outlive the tests.
+    with (
+        (log := folder / "log.txt").open("w") as errors,
+        subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=errors, text=True) as server,
+    ):
+        if not (url := server.stdout.readline().strip()).startswith("http://127.0.0.1:"):
+            pytest.fail(f"the ResourceManager did not start:\n{url}\n{log.read_text()[-3000:]}")
+        yield Running(url, server.pid)
