@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from optplan.remote.saved import Saved
 
 _ADD = "Requests to add, such as refused ones: bodies of submit, or as for replan --add. Repeatable."
+_STEP = "Plan on this multiple of the server's step, as the exact solvers may need.  [default: the server's]"
 _LEAD = "The time that you need to solve and apply. What starts sooner stays where it is."
 
 
@@ -29,6 +30,7 @@ def pull(
     output: Output = "-",
     add: Annotated[list[str] | None, Option(metavar="FILE", help=_ADD)] = None,
     lead: Annotated[str, Option(metavar="DURATION", help=_LEAD)] = "5m",
+    step: Annotated[str | None, Option(metavar="DURATION", help=_STEP)] = None,
     journal_file: JournalFile = DEFAULT_JOURNAL,
 ) -> None:
     """Write a queue's plan as a problem: its capacity, and each reservation as a promise at its present place.
@@ -37,7 +39,7 @@ def pull(
     """
     from optplan.formats.times import parse_duration
     from optplan.remote.origin import Origin, with_origin
-    from optplan.remote.pulling import holdings, problem_of, taken_out
+    from optplan.remote.pulling import coarsened, holdings, problem_of, taken_out
     from optplan.remote.saved import read_saved
     from optplan.remote.server import Server
     from optplan.remote.survey import find_queue
@@ -54,6 +56,8 @@ def pull(
     if unfinished := [run for run in journal.runs_on(connection.addresses, path) if run.is_unfinished]:
         tell("warning: a run of apply was interrupted; what it took off the server is here as new requests")
         problem = replace(problem, reservations=problem.reservations + taken_out(unfinished, entries, now))
+    if step is not None:
+        problem = coarsened(problem, with_settings(plan, step=step).step, tell)
     _deliver(with_origin(problem, Origin(path, found.agent, found.plan)), files, caller, output)
 
 

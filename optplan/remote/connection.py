@@ -73,7 +73,8 @@ class Connection:
         found = re.search(r'hadoop\.auth="?u=(.+?)&p=.*&t=(\w+)', "\n".join(reply.headers.get_list("set-cookie")))
         if not found:
             return STATIC_USER
-        return user if found[2] == "simple" else found[1]  # a header cannot spell every name
+        # A header cannot spell every name. An owner has the short one, as of a principal `name/host@REALM`.
+        return re.split("[/@]", user if found[2] == "simple" else found[1])[0]
 
     def _exchange(self, method: str, path: str, query: dict[str, str], body: object, user: str) -> httpx.Response:
         query = query if self._kerberos else query | {"user.name": user}

@@ -41,11 +41,12 @@ def differences(
 ) -> Iterator[tuple[str, str]]:
     """Each id, and a sentence. A reservation may also be as it is in `applied`, where one that is dropped is empty."""
     plan, now = snapshot.plan, snapshot.now
-    listed = {entry.id for entry in (*problem.fixed, *problem.reservations)}
+    entries: list[FixedLoad | Reservation] = [*problem.fixed, *problem.reservations]
+    listed = {entry.id for entry in entries}
     for name, holding in held.items():
         if name not in listed and not all(part.is_over(now) for part in holding.parts):
             yield name, f"{quote(name)} is on the server and not in the problem; to delete it, pass it to --cancel"
-    for entry in (*problem.fixed, *problem.reservations):
+    for entry in entries:
         allowed = _skylines(plan, entry, applied)
         if entry.id in held:
             if cause := _difference(plan, entry, held[entry.id], allowed):
@@ -63,7 +64,7 @@ def _skylines(plan: Plan, entry: FixedLoad | Reservation, applied: Mapping[str, 
 def _is_missed(entry: FixedLoad | Reservation, runs: Runs, now: int) -> bool:
     """What is over gets archived, and fixed load may be the operator's own."""
     if isinstance(entry, FixedLoad):
-        return runs[-1].end > now and bool(re.fullmatch(ID_PATTERN, entry.id))
+        return any(run.end > now for run in runs) and bool(re.fullmatch(ID_PATTERN, entry.id))
     return runs[-1].end > now or entry.period > 0
 
 

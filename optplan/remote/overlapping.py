@@ -33,10 +33,10 @@ def overlapping_gangs(plan: Plan, reservation: Reservation, runs: Runs) -> list[
     unseen = [Gang(n, reservation.arrival, shapes.pop(n).gangs) for n in list(shapes) if not any(shapes[n].demand)]
     # A gang starts where the skyline changes or another gang ends. Mostly that other gang is of its own stage.
     starts = {number: _chained(skyline, {number: shape})[number] for number, shape in shapes.items()}
-    gangs = _solved(skyline, shapes, starts) or _solved(skyline, shapes, _chained(skyline, shapes))
-    if gangs is None:
+    found = _solved(skyline, shapes, starts) or _solved(skyline, shapes, _chained(skyline, shapes))
+    if found is None:
         raise GaveUpError
-    return gangs and gangs + unseen
+    return found and found + unseen
 
 
 def _chained(skyline: Skyline, shapes: dict[int, _Shape]) -> dict[int, dict[int, int]]:

@@ -3,13 +3,16 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
+from optplan.core.errors import InputError
 from optplan.core.problem import Allocation, FixedLoad, Gang, Interpreter, Plan, Problem, Reservation
 from optplan.formats.places import quote
+from optplan.grid.words import duration
 from optplan.remote.journal import Holding, Journal, Run
+from optplan.remote.notes import names
 from optplan.remote.overlapping import GaveUpError
 from optplan.remote.pinning import looks_pinned, pieces, pinned
-from optplan.remote.recovery import recovered
-from optplan.remote.wire import Entry, named
+from optplan.remote.recovery import recovered, runs_of_gangs
+from optplan.remote.wire import Entry, Runs, named
 
 Tell = Callable[[str], None]
 
@@ -41,6 +44,25 @@ def problem_of(plan: Plan, held: Iterable[Holding], tell: Tell) -> Problem:
     )
 
 
+def coarsened(problem: Problem, step: int, tell: Tell) -> Problem:
+    """On a longer step. A promise whose stages that would lengthen cannot be planned on it, and stays as load."""
+    plan = problem.plan
+    if step % plan.step:
+        raise InputError(f"the step must be a multiple of the server's, which is {duration(plan.step)}")
+    misfits = {
+        each.id: each
+        for each in problem.reservations
+        if each.placement and any(plan.round_up(stage.duration) % step for stage in each.stages)
+    }
+    if series := [name for name, each in misfits.items() if each.period]:
+        raise InputError(f"a step of {duration(step)} does not divide the durations of the series {names(series)}")
+    if misfits:
+        tell(f"warning: carried as fixed load, as the step does not divide their durations: {names(misfits)}")
+    loads = (_load(e.id, runs_of_gangs(plan, e, e.placement), e.user) for e in misfits.values())
+    kept = tuple(each for each in problem.reservations if each.id not in misfits)
+    return replace(problem, plan=replace(plan, step=step), fixed=(*problem.fixed, *loads), reservations=kept)
+
+
 def taken_out(runs: Iterable[Run], entries: Mapping[str, Entry], now: int) -> tuple[Reservation, ...]:
     """What interrupted runs have deleted and not yet submitted again, as requests without a place."""
     requests = {h.id: h.request or h.parts[0].request for run in runs for h in run.taken_out(entries, now)}
@@ -51,8 +73,7 @@ def as_load(plan: Plan, entry: Entry) -> FixedLoad | Reservation:
     """Fixed load cannot recur, so a series becomes a pinned reservation with a stage for each run."""
     runs, period = entry.runs, entry.definition.period
     if not (period and runs):
-        allocation = tuple(Allocation(start, end, named(amounts)) for start, end, amounts in runs)
-        return FixedLoad(entry.id, allocation, entry.user)
+        return _load(entry.id, runs, entry.user)
     chains = [pinned(entry.id, entry.user, None, 0, piece) for piece in pieces(plan, runs, 0, runs[0].start)]
     stages = tuple(stage for chain in chains for stage in chain.request.stages)
     gangs = tuple(Gang(number, run.start, 1) for number, run in enumerate(run for each in chains for run in each.runs))
@@ -67,6 +88,10 @@ def is_well_formed(request: Reservation) -> bool:
         min(stage.containers, stage.concurrency, stage.duration) > 0 and min(stage.capability.values()) >= 0
         for stage in request.stages
     )
+
+
+def _load(name: str, runs: Runs, user: str | None) -> FixedLoad:
+    return FixedLoad(name, tuple(Allocation(start, end, named(amounts)) for start, end, amounts in runs), user)
 
 
 def _promise(plan: Plan, entry: Entry, tell: Tell) -> FixedLoad | Reservation:

@@ -47,8 +47,8 @@ def prepare_rollback(setting: Setting, run: Run, again: Callable[[], Operation] 
     """
     snapshot, foreign = setting.snapshot, _foreign(setting.snapshot, run)
     notes = [f"warning: changed by somebody else since, and left alone: {names(foreign)}"] if foreign else []
-    sides = ("before", "after", "restored")
-    run = replace(run, **{side: tuple(h for h in getattr(run, side) if h.id not in foreign) for side in sides})
+    own = [tuple(h for h in side if h.id not in foreign) for side in (run.before, run.after, run.restored)]
+    run = replace(run, before=own[0], after=own[1], restored=own[2])
     before, after = ({holding.id: holding for holding in side} for side in (run.before, run.after))
     parts = run.parts_by_request()
     goals = [
@@ -56,7 +56,7 @@ def prepare_rollback(setting: Setting, run: Run, again: Callable[[], Operation] 
         for name, known in parts.items()
     ]
     calls, chosen, _ = route(snapshot, goals)
-    restored, pinned, stay, off = [], [], [], []
+    restored, pinned, stay, off = list[Holding](), list[str](), list[str](), list[str]()
     for name, way in zip(parts, chosen, strict=True):
         if not (old := before.get(name)) or way == old.parts:
             continue
