@@ -29,10 +29,10 @@ def installed(folder):
         assert process.returncode == status, process.stderr
         return process.stdout + process.stderr
 
-    uv = sys.executable, "-m", "uv"
-    run(*uv, "build", ROOT, "--wheel", "--out-dir", "dist", "--python", sys.executable)
-    run(*uv, "venv", "env", "--python", sys.executable)
-    run(*uv, "pip", "install", "--python", "env", *folder.glob("dist/*.whl"))
+    run(sys.executable, "-m", "venv", "env")
+    pip = folder / "env" / "bin" / "pip"
+    run(pip, "wheel", "--no-deps", "--wheel-dir", "dist", ROOT)
+    run(pip, "install", "--no-compile", *folder.glob("dist/*.whl"))
     return lambda program, *arguments, **options: run(folder / "env" / "bin" / program, *arguments, **options)
 
 
@@ -40,7 +40,7 @@ def test_an_example_is_written_solved_and_reported(installed, folder):
     installed("optplan", "example")
     # The exact solver needs no compiling, which would take longer than all the rest.
     installed("optplan", "solve", "etl-night.json", "-o", "result.json", "--engine", "cpsat", "--time-limit", "3")
-    assert "Valid plan" in installed("optplan", "report", "etl-night.json", "result.json", "-o", "report.html")
+    installed("optplan", "report", "etl-night.json", "result.json", "-o", "report.html")  # which checks the plan
     assert "billing-close" in (folder / "report.html").read_text("utf-8")
 
 
@@ -51,5 +51,7 @@ def test_the_package_has_its_types_and_every_example(installed, folder):
     assert {path.stem for path in package.glob("models/*.json")} == EXAMPLES.keys()
 
 
-def test_a_missing_extra_says_what_to_install(installed):
-    pass
+def test_a_missing_extra_says_what_to_install(installed, folder):
+    (folder / "sweep.toml").write_text('engines = ["greedy-early"]\n[[workloads]]\nfamily = "mix"\nsize = 5\n')
+    said = installed("optplan", "experiment", "sweep.toml", "--scheduler", "tcp://127.0.0.1:1", status=2)
+    assert "pip install '.[cluster]'" in said

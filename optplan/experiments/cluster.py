@@ -13,6 +13,7 @@ from optplan.experiments.runs import Outcome, Run
 
 with needing_extra("cluster", "--scheduler"):
     from distributed import Client, KilledWorker, Reschedule, Worker, WorkerPlugin, as_completed, get_worker
+    from distributed.comm import resolve_address
 
 _CONNECTING_SECONDS = 10
 
@@ -40,6 +41,7 @@ class Cluster:
     def __init__(self, address: str) -> None:
         self._address, self._plugin = address, f"optplan-{uuid4().hex}"
         with self._explained("cannot connect to the scheduler"):
+            resolve_address(address)  # a client with a malformed address hangs as it is cleaned up
             self._client: Any = Client(address, timeout=_CONNECTING_SECONDS, set_as_default=False)
         try:
             with self._explained("the scheduler and every worker need this version of optplan"):
