@@ -68,7 +68,7 @@ def prepare_apply(
     calls, chosen, refusals = route(snapshot, goals)
     if refusals:
         causes = [f"{quote(changes[position].id)}: {cause}" for position, cause in refusals.items()]
-        raise complaint("the server would refuse these in every order that was tried", causes)
+        raise complaint("the server would refuse these in every order that was tried; solve again without them", causes)
     after = tuple(Holding(c.id, parts, c.new) for c, parts in zip(changes, chosen, strict=True) if parts)
     run = Run(
         id=os.urandom(8).hex(),
@@ -159,12 +159,13 @@ def _goal(setting: Setting, plan: Plan, change: _Change, name: str | None, is_br
     ids = [part.id for part in present]
     if not new:
         return Goal(frozenset(ids), iter([()]))
-    is_yarn_id = re.fullmatch(ID_PATTERN, new.id)
     if parts:
         name = parts[0].definition.name
-    elif is_yarn_id:
+    elif re.fullmatch(ID_PATTERN, new.id):
         ids = [new.id]
-    pinner = Pinner(snapshot, str(new.user), name if parts or is_yarn_id else new.id, new.period, ids, setting.new_ids)
+    elif name is None:
+        name = new.id
+    pinner = Pinner(snapshot, str(new.user), name, new.period, ids, setting.new_ids)
     runs = runs_of_gangs(plan, new, new.placement)
     future = tuple(run for run in runs if not any(run.end <= part.definition.deadline for part in over))
     skylines = [runs_of((*runs, *gaps))] if is_bridged and (gaps := bridges(future)) else []

@@ -68,12 +68,12 @@ def with_requests(problem: Problem, files: Sequence[Saved], user: str | None) ->
                 known.append(request.id)
                 continue
             requests.append(to_plain(replace(request, user=request.user or user)))
-            if body.definition.name is not None and body.definition.name != request.id:
+            if body.definition.name is not None:
                 names[request.id] = body.definition.name
         try:
             added = load_requests(requests if file.is_yarns else file.path, problem)
         except InputError as error:
-            raise InputError(re.sub("(?m)^requests:", lambda _: f"{file.path}:", str(error))) from None  # noqa: B023
+            raise InputError(f"\n{error}".replace("\nrequests:", f"\n{file.path}:")[1:]) from None
         added = tuple(replace(each, user=each.user or user) for each in added)
         problem = replace(problem, reservations=problem.reservations + added)
     return with_origin(problem, replace(origin, names=names)), known

@@ -74,6 +74,7 @@ class Tenant:
         self.call("delete", self.entries()[identifier]["user"], {"reservation-id": identifier}).raise_for_status()
 
     def listing(self):
+        self.client.cookies.clear()
         query = {"user.name": "reader", "queue": self.queue, "include-resource-allocations": "true"}
         return self.client.get(f"{CALLS}/list", params=query).raise_for_status().json()
 

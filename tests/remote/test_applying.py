@@ -1,0 +1,244 @@
+"""The mock's plan holds ten containers."""
+
+from pathlib import Path
+
+import httpx
+import pytest
+
+from tests.support.chosen_plans import choose, read
+from tests.support.mock_manager import ORIGIN, URL, refusal
+from tests.support.yarn_calls import MINUTE, planned, stage
+
+PULL = f"yarn pull {URL} --queue plan -o p.json --user ops"
+APPLY = f"yarn apply {URL} p.json r.json --user ops"
+RESUME, ROLLBACK = f"yarn resume {URL} --user ops --yes", f"yarn rollback {URL} --user ops --yes"
+JOURNAL = Path("optplan-journal.json")
+
+
+@pytest.fixture
+def swap(server, run):
+    """Two that each fill the plan change places, so one must leave it for a while. A third is new."""
+    first, second = (server.tenant.book(user, 0, 20, stage(10, 10)) for user in ("ann", "bob"))
+    late = server.tenant.body("cy", 20, 30, stage(4, 10))
+    assert run(f"{PULL} --add n.json", n=late)[0] == 0
+    choose(run, {first: [10], second: [0], late["reservation-id"]: [20]})
+    server.changes.clear()
+    return first, second, late["reservation-id"]
+
+
+def is_change(request):
+    return request.url.path.endswith(("submit", "update", "delete"))
+
+
+def cut_off(server, after, is_made):
+    """The connection breaks in the call that follows `after` changes."""
+    start = len(server.changes)
+
+    def hook(request):
+        if is_change(request) and len(server.changes) == start + after:
+            server.hook = None
+            if is_made:
+                server.answer(request)
+            raise httpx.ReadTimeout("")
+
+    server.hook = hook
+
+
+def test_a_dry_run_prints_the_calls_and_only_reads(server, run, swap):
+    methods = set()
+    server.hook = lambda request: methods.add(request.method)
+    status, out, _ = run(APPLY)
+    assert (status, methods, JOURNAL.exists()) == (0, {"GET"}, False)
+    assert out.endswith("Dry run: 2 submits, 1 update and 1 delete. Nothing has changed; --yes makes the calls.\n")
+    assert run(f"{APPLY} --yes")[1].splitlines()[:-1] == out.splitlines()[:-1]
+
+
+def test_the_server_ends_with_the_results_skylines_and_the_same_owners(server, run, swap):
+    assert run(f"{APPLY} --yes")[::2] == (0, "")
+    assert server.tenant.skylines() == planned("r.json")
+    assert [server.tenant.entries()[identifier]["user"] for identifier in swap] == ["ann", "bob", "cy"]
+    assert run(f"{APPLY} --yes")[:2] == (0, "Done: no calls, confirmed by the server's list.\n")
+
+
+def test_a_later_pull_has_the_real_windows_only_with_the_journal(server, run, swap):
+    def windows():
+        return {each["id"]: (each["arrival"], each["deadline"]) for each in read("p.json")["reservations"]}
+
+    real = windows()
+    run(f"{APPLY} --yes")
+    assert run(PULL)[0] == 0
+    assert windows() == real
+    assert "windows without slack: 3" in run(f"{PULL} --journal other.json")[2]
+    assert windows()[swap[0]] == (ORIGIN + 10 * MINUTE, ORIGIN + 20 * MINUTE)
+
+
+@pytest.mark.parametrize("is_made", [False, True])
+@pytest.mark.parametrize("after", range(4))
+@pytest.mark.parametrize("remedy", [RESUME, ROLLBACK], ids=["resume", "rollback"])
+def test_a_run_that_breaks_off_in_any_call_can_be_finished_or_undone(server, run, swap, remedy, after, is_made):
+    before = server.tenant.skylines()
+    cut_off(server, after, is_made)
+    status, _, err = run(f"{APPLY} --yes")
+    assert (status, len(server.changes)) == (1, after + is_made)  # so the call was not sent again
+    assert "may or may not have been made" in err and "optplan yarn resume or rollback" in err
+    assert run(remedy)[0] == 0
+    assert server.tenant.skylines() == (planned("r.json") if remedy == RESUME else before)
+
+
+def test_a_finished_run_rolls_back_to_the_original_definitions_once(server, run, swap):
+    before = server.tenant.state()
+    run(f"{APPLY} --yes")
+    assert "nothing to resume" in run(RESUME)[1]
+    assert run(ROLLBACK)[0] == 0
+    assert server.tenant.state() == before
+    assert run(ROLLBACK)[0] == 2
+
+
+def test_an_interrupted_rollback_can_be_run_again(server, run, swap):
+    before = server.tenant.skylines()
+    run(f"{APPLY} --yes")
+    cut_off(server, 1, is_made=True)
+    assert run(ROLLBACK)[0] == 1
+    assert run(ROLLBACK)[0] == 0
+    assert server.tenant.skylines() == before
+
+
+def test_a_rollback_leaves_alone_what_somebody_else_has_changed(server, run, swap):
+    run(f"{APPLY} --yes")
+    server.tenant.delete(swap[2])
+    own = server.tenant.body("cy", 40, 50, stage(1, 10)) | {"reservation-id": swap[2]}
+    assert server.tenant.submit(own)
+    assert f"left alone: '{swap[2]}'" in run(ROLLBACK)[2]
+    assert swap[2] in server.tenant.entries()
+
+
+def test_what_an_interrupted_run_took_out_blocks_apply_and_comes_back_in_a_pull(server, run, swap):
+    cut_off(server, 1, is_made=True)
+    run(f"{APPLY} --yes")
+    (kind, missing) = server.changes[-1]
+    assert kind == "delete"
+    assert "an earlier run was interrupted" in run(f"{APPLY} --yes")[2]
+    assert "was interrupted" in run(PULL)[2]
+    assert [each["id"] for each in read("p.json")["reservations"] if "placement" not in each] == [missing]
+
+
+def test_ctrl_c_says_how_to_go_on(server, run, swap):
+    def hook(request):
+        if is_change(request):
+            raise KeyboardInterrupt
+
+    server.hook = hook
+    status, _, err = run(f"{APPLY} --yes")
+    assert status == 130
+    assert "optplan yarn resume or rollback" in err
+
+
+def test_a_refused_call_ends_the_run_with_the_servers_words(server, run, swap):
+    server.hook = lambda request: is_change(request) and refusal("ops cannot perform\x1b[2J operation")
+    status, _, err = run(f"{APPLY} --yes")
+    assert status == 1
+    assert "the server refuses (400): ops cannot perform\\x1b[2J operation" in err
+
+
+def test_a_call_that_is_taken_and_has_no_effect_is_noticed(server, run, swap):
+    server.hook = lambda request: is_change(request) and httpx.Response(202)
+    status, _, err = run(f"{APPLY} --yes")
+    assert status == 1
+    assert "took the call, but holds something else" in err
+
+
+@pytest.mark.parametrize("has_gone", [False, True])
+def test_nothing_is_called_if_the_plan_has_changed(server, run, swap, has_gone):
+    if has_gone:
+        server.tenant.delete(changed := swap[0])
+    else:
+        changed = server.tenant.book("eve", 50, 60, stage(1, 1))
+    status, _, err = run(f"{APPLY} --yes")
+    assert (status, len(server.changes), JOURNAL.exists()) == (1, 1, False)
+    assert "has changed since the problem was pulled" in err and changed in err
+
+
+def test_cancel_deletes_what_the_problem_does_not_have(server, run, swap):
+    other = server.tenant.book("eve", 50, 60, stage(1, 1))
+    assert run(f"{APPLY} --cancel nothing")[0] == 2
+    assert f"deleted for good: '{other}'" in run(f"{APPLY} --yes --cancel {other}")[2]
+    assert server.tenant.skylines() == planned("r.json")
+
+
+def test_nothing_is_called_if_the_policy_would_refuse(server, run, swap):
+    status, _, err = run(f"{APPLY} --yes --policy instantaneous_max=50")
+    assert (status, server.changes) == (1, [])
+    assert "would refuse" in err and "quota" in err
+
+
+def test_a_result_that_comes_too_late_is_not_applied(server, run, swap):
+    server.now = ORIGIN + 5 * MINUTE
+    status, _, err = run(f"{APPLY} --yes")
+    assert (status, server.changes) == (1, [])
+    assert "would change in the past" in err
+
+
+def test_owners_change_only_with_take_over(server, run, swap):
+    server.principal = "ops"
+    status, _, err = run(f"{APPLY} --yes")
+    assert (status, server.changes) == (1, [])
+    assert "would pass to 'ops'" in err
+    assert "of 'ann' that change pass to 'ops'" in run(f"{APPLY} --yes --take-over --policy no_overcommit")[2]
+    assert {entry["user"] for entry in server.tenant.entries().values()} == {"ops"}
+
+
+@pytest.mark.parametrize(("option", "parts", "words"), [("", 2, "split into several"), ("--bridge-gaps", 1, "1 MB")])
+def test_a_gap_is_split_or_bridged_and_pulled_back_as_one(server, run, option, parts, words):
+    name = server.tenant.book("ann", 0, 30, stage(5, 5, gangs=2))
+    run(PULL)
+    choose(run, {name: [0, 20]})
+    assert words in run(f"{APPLY} --yes {option}")[2]
+    assert len(server.tenant.entries()) == parts
+    run(PULL)
+    (pulled,) = read("p.json")["reservations"]
+    assert [gang["start"] for gang in pulled["placement"]] == [ORIGIN, ORIGIN + 20 * MINUTE]
+    assert run(ROLLBACK)[0] == 0
+    assert list(server.tenant.entries()) == [name]
+
+
+def test_a_series_that_crosses_its_period_is_cut_there(server, run):
+    name = server.tenant.book("ann", 30, 80, stage(5, 10), period=60)
+    run(PULL)
+    choose(run, {name: [55]})
+    assert run(f"{APPLY} --yes")[0] == 0
+    runs = [entry["resource-allocations"] for entry in server.tenant.entries().values()]
+    assert [(int(each["startTime"]) // MINUTE, int(each["endTime"]) // MINUTE) for each in runs] == [(55, 60), (0, 5)]
+
+
+def test_a_promise_that_the_result_drops_is_named_and_can_be_restored(server, run):
+    dropped, kept = (server.tenant.book("ann", 0, 20, stage(5, 5)) for _ in range(2))
+    before = server.tenant.skylines()
+    run(PULL)
+    choose(run, {dropped: []})
+    assert f"deleted for good: '{dropped}'" in run(f"{APPLY} --yes")[2]
+    assert list(server.tenant.entries()) == [kept]
+    assert run(ROLLBACK)[0] == 0
+    assert server.tenant.skylines() == before
+
+
+def test_it_names_what_yarn_cannot_hold(server, run):
+    name = server.tenant.book("ann", 0, 20, stage(5, 5))
+    run(PULL)
+    problem = read("p.json")
+    problem["plan"]["capacity"]["gpus"] = 2
+    problem["plan"]["capacity_changes"] = [{"at": ORIGIN + 60 * MINUTE, "capacity": {"vcores": 1}}]
+    problem["fixed"] = [{"id": "ops", "allocation": [{"start": ORIGIN, "end": ORIGIN + 1, "resource": {"gpus": 1}}]}]
+    run("--version", p=problem)
+    choose(run, {name: [5]})
+    status, _, err = run(APPLY)
+    assert status == 0
+    assert "will not hold 'gpus'" in err and "room of 'ops'" in err and "changes of capacity" in err
+
+
+def test_a_coarser_step_leaves_what_it_does_not_divide_in_place(server, run):
+    odd, even = (server.tenant.book("ann", 0, 20, stage(5, minutes)) for minutes in (2.5, 5))
+    before = server.tenant.skylines()
+    assert f"does not divide their durations: '{odd}'" in run(f"{PULL} --step 1m")[2]
+    choose(run, {even: [10]})
+    assert run(f"{APPLY} --yes")[0] == 0
+    assert server.tenant.skylines() == planned("r.json") | {odd: before[odd]}
