@@ -61,8 +61,9 @@ def compare(
     if as_json or (files != outputs and form == "text"):
         form = "json"
     problem = problem_file.load()
+    inputs = [*problem_file.inputs, *results, *(agent.rpartition(":")[0] or agent for agent in agents)]
     for file in files:
-        check_writable(file, [problem_file.path, *results, *(agent.rpartition(":")[0] or agent for agent in agents)])
+        check_writable(file, inputs)
     with _live_step() as on_step:
         comparison = optplan.compare(
             problem,

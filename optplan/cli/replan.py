@@ -49,5 +49,5 @@ def replan(
         tell(f"note: leaving out the {left_out:,} that {result_file} rejected; --retry plans for them again")
     if planning.output is not None and save_problem is None:
         tell("note: check and the next replan need the updated problem; --save-problem writes it")
-    inputs = [problem_file.path, result_file, *(add or ())]
+    inputs = [*problem_file.inputs, result_file, *(add or ())]
     plan(updated, planning, with_options_of(earlier, updated, planning.keywords()), inputs, save_problem)

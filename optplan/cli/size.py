@@ -31,7 +31,7 @@ def size(
     if output is not None and is_standard_output(output):
         output, as_json = None, True
     if output is not None:
-        check_writable(output, inputs=[problem_file.path])
+        check_writable(output, inputs=problem_file.inputs)
     sizing = optplan.size(problem, time_limit, workers=workers, on_notice=tell)
     try:
         if output is not None:

@@ -51,6 +51,26 @@ def test_csv_in_and_both_formats_out(run):
     assert "give the result's JSON file" in run("check p.json plan.csv")[2]
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        "solve r.csv -o",
+        "replan r.csv --from r.json -o",
+        "replan r.csv --from r.json --save-problem",
+        "report r.csv r.json -o",
+        "size r.csv -o",
+        "compare r.csv -o",
+        "export r.csv --format lp -o",
+    ],
+)
+def test_no_output_overwrites_the_plan_file(command, run):
+    Path("r.csv").write_text(CSV, encoding="utf-8")
+    run(f"solve r.csv --plan plan.json {QUICK} -o r.json", plan=canonical()["plan"])
+    status, _, err = run(f"{command} plan.json --plan plan.json")
+    assert (status, json.loads(Path("plan.json").read_text())) == (2, canonical()["plan"])
+    assert "would be overwritten" in err
+
+
 def test_replan_keeps_its_own_capacity_and_now(run):
     Path("r.csv").write_text(CSV, encoding="utf-8")
     run(f"solve r.csv {SETTINGS} {QUICK} -o r.json")
