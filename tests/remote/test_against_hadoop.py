@@ -59,7 +59,7 @@ def contend(tenant, run, url, options=""):
         bodies.append(tenant.body(user, arrival, arrival + length, *stages, interpreter=interpreter))
     refused = [body for body in bodies if not tenant.submit(body)]
     assert 0 < len(refused) < len(bodies)
-    assert run(f"yarn pull {url} --queue plan --add n.json -o p.json {options}", n=refused)[0] == 0
+    assert run(f"yarn pull {url} --queue plan --add n.json -o p.json --step 5m {options}", n=refused)[0] == 0
     assert not read("p.json").get("fixed")
     assert run(SOLVE)[0] == 0
     return {body["reservation-id"]: body for body in bodies}
@@ -156,7 +156,7 @@ def test_a_round_trip_with_the_fair_scheduler_and_another_step(tmp_path, run):
     }
     with resource_manager(tmp_path, files, *NODE, settings) as (url, _):
         contend(tenant := tenant_of(url), run, url, "--config fair.xml")
-        plan = read("p.json")["plan"]
+        plan = read("p.json")["source"]["yarn"]["plan"]
         assert (plan["step"], plan["capacity"]) == (500, {"memory": 102400, "vcores": 100})
         assert run(f"yarn apply {url} p.json r.json --yes")[0] == 0
         assert tenant.skylines() == planned("r.json")
