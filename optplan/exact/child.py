@@ -2,7 +2,6 @@
 
 import os
 import pickle
-import shutil
 import sys
 import time
 from dataclasses import replace
@@ -10,9 +9,9 @@ from queue import SimpleQueue
 from threading import Lock, Thread
 from typing import IO
 
+from optplan.core.processes import follow_parent
 from optplan.exact.engine import load_backend, solve
 from optplan.exact.request import Backend, Finding, Request
-from optplan.exact.worker import kill_group
 
 
 def serve(backend: Backend, folder: str) -> None:
@@ -28,7 +27,7 @@ def serve(backend: Backend, folder: str) -> None:
                 pickle.dump(finding, findings)
                 findings.flush()
         except BrokenPipeError:
-            _follow_parent(folder)
+            follow_parent(folder)
 
     load_backend(backend)
     Thread(target=_read_orders, args=(orders, waiting, folder), daemon=True).start()
@@ -55,9 +54,4 @@ def _read_orders(orders: IO[bytes], waiting: SimpleQueue[tuple[Request, float]],
         while True:
             waiting.put(pickle.load(orders))
     finally:
-        _follow_parent(folder)
-
-
-def _follow_parent(folder: str) -> None:
-    shutil.rmtree(folder, ignore_errors=True)
-    kill_group(os.getpid())
+        follow_parent(folder)

@@ -4,7 +4,6 @@ import atexit
 import os
 import pickle
 import shutil
-import signal
 import subprocess
 import sys
 import tempfile
@@ -12,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, cast
 
+from optplan.core.processes import IMPORT_ROOT, kill_group
 from optplan.exact.request import Backend, Finding
 
 # The child imports this very copy of optplan, and nothing else from the folder around it.
@@ -34,10 +34,9 @@ class Worker:
             self._folder = tempfile.mkdtemp(prefix="optplan-")
             (errors_file := Path(self._folder, "errors")).touch()
             self._errors = errors_file
-        root = Path(__file__).parents[2]
         with self._errors.open("wb") as errors:
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-c", _BOOTSTRAP, root, backend, self._folder],
+                [sys.executable, "-P", "-c", _BOOTSTRAP, IMPORT_ROOT, backend, self._folder],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=errors,
@@ -93,15 +92,6 @@ class Worker:
         with suppress(OSError):  # part of an order was never read
             self._orders.close()
         shutil.rmtree(self._folder, ignore_errors=True)
-
-
-def kill_group(leader: int) -> None:
-    """Kill a child and the programs that it started."""
-    if sys.platform == "win32":
-        subprocess.run(["taskkill", "/F", "/T", "/PID", str(leader)], capture_output=True, check=False)
-    else:
-        with suppress(ProcessLookupError, PermissionError):  # already gone; macOS says so with the second
-            os.killpg(leader, signal.SIGKILL)
 
 
 @atexit.register

@@ -8,16 +8,14 @@ import sys
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
 from queue import SimpleQueue
 from threading import Lock, Thread
 from typing import IO, Any, TypeVar, cast
 
-from optplan.exact.worker import kill_group
+from optplan.core.processes import follow_parent, kill_group, serving_command
 
 Answer = TypeVar("Answer")
 
-_SERVE = "import sys; sys.path[:] = sys.argv[1:]; from optplan.experiments.runners import serve; serve()"
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
@@ -71,7 +69,7 @@ class _Runner:
     def __init__(self) -> None:
         self._scratch = tempfile.mkdtemp(prefix="optplan-")  # for whatever it leaves when it is killed
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-c", _SERVE, *map(str, sys.path), Path(__file__).parents[2]],
+            serving_command(__name__, self._scratch),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | _ONE_THREAD | {"TMPDIR": self._scratch},
@@ -95,7 +93,7 @@ class _Runner:
         return status
 
 
-def serve() -> None:
+def serve(scratch_folder: str) -> None:
     """The child's end. What it prints goes to standard error, away from its answers."""
     calls: SimpleQueue[tuple[Callable[..., object], tuple[object, ...]]] = SimpleQueue()
 
@@ -103,9 +101,8 @@ def serve() -> None:
         try:
             while True:
                 calls.put(pickle.load(sys.stdin.buffer))
-        finally:  # the parent has gone
-            shutil.rmtree(os.environ["TMPDIR"], ignore_errors=True)
-            kill_group(os.getpid())
+        finally:
+            follow_parent(scratch_folder)
 
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)

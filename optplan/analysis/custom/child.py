@@ -19,7 +19,7 @@ from typing import Any
 from optplan.analysis.custom.cluster import Cluster, as_placement
 from optplan.analysis.custom.finding import Address
 from optplan.core.problem import Problem, Reservation
-from optplan.exact.worker import kill_group
+from optplan.core.processes import kill_group
 from optplan.grid.build import build_instance
 from optplan.grid.room import Room
 from optplan.portfolio.online.promises import keep_promises

@@ -4,7 +4,6 @@ import json
 import os
 import pickle
 import subprocess
-import sys
 import tempfile
 from collections import deque
 from collections.abc import Callable
@@ -19,13 +18,9 @@ from optplan.analysis.custom.child import NEWS, ORDER
 from optplan.analysis.custom.finding import Address
 from optplan.core.budget import Budget
 from optplan.core.problem import Gang, Problem, Schedule
+from optplan.core.processes import kill_group, serving_command
 from optplan.core.result import Reason
-from optplan.exact.worker import kill_group
 
-# The child finds this very copy of optplan, and the modules that the caller would find.
-_BOOTSTRAP = (
-    "import sys; sys.path[:] = sys.argv[2:]; from optplan.analysis.custom.child import serve; serve(sys.argv[1])"
-)
 _POLL_SECONDS = 0.02
 _MOST_STARTING_SECONDS = 30
 _LINES_KEPT, _LONGEST_LINE = 20, 500
@@ -52,9 +47,9 @@ def run_custom(problem: Problem, address: Address, seconds: float, interrupted: 
     run = AgentRun()
     with tempfile.TemporaryDirectory(prefix="optplan-") as folder:
         Path(folder, ORDER).write_bytes(pickle.dumps((address, problem)))
-        news, paths = Path(folder, NEWS), [*map(str, sys.path), str(Path(__file__).parents[3])]
+        news = Path(folder, NEWS)
         process = subprocess.Popen(
-            [sys.executable, "-u", "-P", "-c", _BOOTSTRAP, folder, *paths],
+            serving_command("optplan.analysis.custom.child", folder, python_options=["-u"]),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
