@@ -17,7 +17,7 @@ from optplan.core.problem import Interpreter, Problem, Schedule
 from optplan.core.result import Result
 from optplan.exact import warm_up
 from optplan.formats.json_file import Source
-from optplan.formats.places import near_miss, quote
+from optplan.formats.places import near_miss_hint, quote
 from optplan.formats.problem_file import load
 from optplan.formats.result_file import load_result
 from optplan.grid.build import build_instance
@@ -70,8 +70,7 @@ def _position(problem: Problem, name: str) -> int:
         return names.index(name)
     if any(load.id == name for load in problem.fixed):
         raise InputError(f"{quote(name)} is fixed load, which is never rejected; name a reservation")
-    match = near_miss(str(name), names)
-    raise InputError(f"the problem has no reservation {quote(name)}" + (f"; did you mean {match!r}?" if match else ""))
+    raise InputError(f"the problem has no reservation {quote(name)}{near_miss_hint(str(name), names)}")
 
 
 def _require_match(problem: Problem, result: Result) -> None:

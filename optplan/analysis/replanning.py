@@ -6,13 +6,13 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from optplan.core.constraints import AtMost, Constraint
-from optplan.core.errors import InputError
+from optplan.core.errors import InputError, located
 from optplan.core.objective import OBJECTIVES
 from optplan.core.problem import Problem, Reservation
 from optplan.core.result import Outcome, Result
 from optplan.formats.capacity_change import with_capacity_change
 from optplan.formats.json_file import Source
-from optplan.formats.places import near_miss, quote
+from optplan.formats.places import near_miss_hint, quote
 from optplan.formats.problem_file import load
 from optplan.formats.request_file import Requests, load_requests
 from optplan.formats.result_file import load_result
@@ -119,8 +119,7 @@ def _outcomes(problem: Problem, earlier: Result, cancelled: list[str]) -> dict[s
             raise InputError(f"the result accepts {name}, which the problem lacks; give its own problem, or cancel it")
     for name in cancelled:
         if name not in known and name not in outcomes:
-            hint = f"; did you mean {quote(match)}?" if (match := near_miss(str(name), known)) else ""
-            raise InputError(f"there is no reservation {quote(name)} to cancel{hint}")
+            raise InputError(f"there is no reservation {quote(name)} to cancel{near_miss_hint(str(name), known)}")
     return outcomes
 
 
@@ -141,10 +140,8 @@ def _carried_over(
 
 
 def _later_now(now: str | int | datetime, before: int | None, horizon: Horizon) -> int:
-    try:
+    with located("now"):
         instant = parse_instant(now, horizon)
-    except InputError as error:
-        raise InputError(f"now: {error}") from None
     if before is not None and instant < before:
         raise InputError(f"now: {quote(str(now))} is before the problem's own now of {before}; the past cannot change")
     return instant

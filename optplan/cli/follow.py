@@ -8,7 +8,7 @@ from typer import Argument, Option
 from optplan.cli.groups import with_groups
 from optplan.cli.problem_file import ProblemFile
 from optplan.cli.terminal import emit, tell
-from optplan.core.errors import InputError
+from optplan.core.errors import InputError, located
 
 if TYPE_CHECKING:
     from optplan.system.follower import Follower
@@ -35,10 +35,8 @@ class When:
         from optplan.system.tenants import tenants
 
         def instant(option: str, text: str, after: int | None = None) -> int:
-            try:
+            with located(option):
                 return parse_instant(text, horizon, after)
-            except InputError as error:
-                raise InputError(f"{option}: {error}") from None
 
         everyone, now = list(tenants(live)), live.plan.now
         first = min((tenant.arrival for tenant in everyone), default=now or 0)
@@ -107,6 +105,7 @@ def follow(
     Exit status: 0 done, 2 bad input.
     """
     from optplan.cli.entitlements import changes, rounds_json, rounds_text
+    from optplan.formats.reading import read_text
 
     if containers is not None and when.at is None:
         raise InputError("--containers needs --at, the instant at which they run")
@@ -114,11 +113,9 @@ def follow(
     follower = scheduling.follower(live)
     rounds, enforcement = changes(follower.forecast(*when.span(live))), None
     if containers is not None:
-        text = _text_of(containers)
-        try:
+        text = read_text(containers, _MOST_CONTAINER_BYTES)
+        with located(containers):
             enforcement = follower.enforce(rounds[0], text)
-        except InputError as error:
-            raise InputError(f"{containers}: {error}") from None
     emit((rounds_json if as_json else rounds_text)(follower, rounds, enforcement))
 
 
@@ -137,12 +134,3 @@ def _live_plan(problem_file: ProblemFile, result_file: str | None) -> "LivePlan"
     if violations := check_schedule(promised, schedule):
         tell(f"warning: the plan is not valid: {violations[0]}")
     return live
-
-
-def _text_of(path: str) -> str:
-    from optplan.formats.reading import read_bytes
-
-    try:
-        return read_bytes(path, _MOST_CONTAINER_BYTES).decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path}: byte {error.start} is not UTF-8 text; save it as UTF-8") from None

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from optplan.analysis.custom.finding import ENTRY_POINT_GROUP, find_agent
-from optplan.core.errors import InputError
+from optplan.core.errors import InputError, located
 from optplan.core.objective import reservation_values
 from optplan.core.problem import Problem
 from optplan.experiments.runs import Run, Solving
@@ -37,19 +37,16 @@ def runs_of(spec: Spec, path: str) -> list[Run]:
     folder, runs = Path(path).parent, list[Run]()
     points = [dict(zip(spec.parameters, values, strict=True)) for values in product(*spec.parameters.values())]
     chosen = [validated(Settings, point, f"{path}: parameters", extra="forbid").given() for point in points]
-    place = "engines"
-    try:
+    with located(f"{path}: engines"):
         agents = {engine: _agent(engine, folder) for engine in spec.engines}
-        for workload in spec.workloads:
-            place = f"workload {workload.label!r}"
+    for workload in spec.workloads:
+        with located(f"{path}: workload {workload.label!r}"):
             make = _maker(workload, folder, set(spec.given() | workload.given() | chosen[0]) - _SOLVING)
             for point, varied in zip(points, chosen, strict=True):
                 labels = {"workload": workload.label} | {name: label_of(value) for name, value in point.items()}
                 for problem, solving in _seeded(spec, make, spec.given() | workload.given() | varied):
                     content = problem_sha256(problem), zlib.compress(problem_text(problem).encode())
                     runs += [Run(labels, engine, *agent, solving, *content) for engine, agent in agents.items()]
-    except InputError as error:
-        raise InputError(f"{path}: {place}: {error}") from None
     return runs
 
 

@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field
 from optplan.core.errors import InputError
 from optplan.core.fields import Amount, Integer, Name, Positive
 from optplan.formats.places import Fault, quote, refusal, suggestion
-from optplan.formats.reading import MEBIBYTE, read_bytes
+from optplan.formats.reading import MEBIBYTE, read_text
 from optplan.formats.validation import validated
 
 # What is summarised, and can be plotted.
@@ -103,9 +103,7 @@ class Spec(Settings):
 
 def read_spec(path: str) -> Spec:
     try:
-        data = tomllib.loads(read_bytes(path, MEBIBYTE).decode("utf-8-sig"))
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path}: byte {error.start} is not UTF-8 text; save it as UTF-8") from None
+        data = tomllib.loads(read_text(path, MEBIBYTE))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{path}: not valid TOML: {error}") from None
     spec = validated(Spec, data, path, extra="forbid")

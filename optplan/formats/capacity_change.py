@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from optplan.core.errors import InputError
+from optplan.core.errors import InputError, located
 from optplan.core.fields import MAX_NUMBER
 from optplan.core.problem import CapacityChange, Plan
 from optplan.core.skyline import FOREVER, Box, Skyline, capacity_boxes
@@ -34,11 +34,9 @@ class _Amount:
 
 def with_capacity_change(plan: Plan, text: str, horizon: Horizon) -> Plan:
     """The plan with the change on top of those that it has. A percentage is of the capacity at each instant."""
-    try:
+    with located(f"the capacity change {quote(text)}"):
         amount_words, *clauses = re.split(r"\s(from|for|until)\b", " ".join(text.split()), flags=re.IGNORECASE)
         return _changed(plan, _amount(amount_words, plan), *_span(clauses, plan, horizon))
-    except InputError as error:
-        raise InputError(f"the capacity change {quote(text)}: {error}") from None
 
 
 def _amount(text: str, plan: Plan) -> _Amount:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from optplan.core.constraints import Constraint
 from optplan.core.errors import InputError
 from optplan.core.problem import Problem
-from optplan.formats.places import near_miss, quote
+from optplan.formats.places import near_miss_hint, quote
 
 
 def load_constraints(constraints: Iterable[Constraint], problem: Problem) -> tuple[Constraint, ...]:
@@ -21,6 +21,5 @@ def load_constraints(constraints: Iterable[Constraint], problem: Problem) -> tup
             if not isinstance(name, str):
                 raise InputError(f"{place}: expected a reservation's id, not {quote(name)}")
             if name not in known:
-                hint = f"; did you mean {quote(match)}?" if (match := near_miss(name, known)) else ""
-                raise InputError(f"{place}: there is no reservation {quote(name)}{hint}")
+                raise InputError(f"{place}: there is no reservation {quote(name)}{near_miss_hint(name, known)}")
     return listed

@@ -64,6 +64,11 @@ def near_miss(word: str, choices: Iterable[str]) -> str | None:
     return by_folded[matches[0]] if matches else None
 
 
+def near_miss_hint(word: str, choices: Iterable[str]) -> str:
+    """Like `suggestion`, for choices that are too many to list. Empty if none is near."""
+    return f"; did you mean {quote(match)}?" if (match := near_miss(word, choices)) else ""
+
+
 def suggestion(word: str, choices: Sequence[str]) -> str:
     """The end of a message about a `word` that is not among the `choices`."""
     match = near_miss(word, choices)

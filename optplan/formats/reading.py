@@ -32,6 +32,18 @@ def read_bytes(path: str, limit: int = MAX_FILE_BYTES) -> bytes:
     return content.getvalue()
 
 
+def read_text(path: str, limit: int) -> str:
+    return decoded(path, read_bytes(path, limit))
+
+
+def decoded(path: str, content: bytes) -> str:
+    """UTF-8, with or without a byte-order mark."""
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: byte {error.start} is not UTF-8 text; save it as UTF-8") from None
+
+
 @contextmanager
 def within_memory(origin: object) -> Iterator[None]:
     try:

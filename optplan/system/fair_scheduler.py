@@ -10,7 +10,7 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from optplan.agents.calculators import single
-from optplan.core.errors import InputError
+from optplan.core.errors import InputError, located
 from optplan.core.fields import Resources
 from optplan.formats.places import quote
 from optplan.system.properties import DECIMAL, Properties
@@ -109,10 +109,8 @@ def _queue(element: Element, path: str, defaults: Properties) -> FairQueue:
     origin, children = f"{defaults.origin}: queue {quote(path)}", {}
     for child in element:
         if child.tag in _QUEUE_TAGS:
-            try:
+            with located(origin):
                 below = child_path(path, child.get("name", "").strip())
-            except InputError as error:
-                raise InputError(f"{origin}: {error}") from None
             if below in children:
                 raise InputError(f"{defaults.origin}: there are two queues {quote(below)}")
             children[below] = _queue(child, below, defaults)

@@ -8,7 +8,7 @@ from io import BytesIO
 from pathlib import Path
 
 from optplan.core.errors import InputError
-from optplan.formats.reading import MEBIBYTE, read_bytes
+from optplan.formats.reading import MEBIBYTE, decoded, read_bytes
 from optplan.workloads.traces.recipe import Recipe
 from optplan.workloads.traces.simulator import json_values
 from optplan.workloads.traces.sls import read_sls
@@ -37,10 +37,7 @@ class TraceFile:
         content = read_bytes(path, MAX_TRACE_BYTES)
         if content.startswith(_GZIP_MARK):
             content = _unpacked(path, content)
-        try:
-            text = content.decode("utf-8-sig")
-        except UnicodeDecodeError as error:
-            raise InputError(f"{path}: byte {error.start} is not UTF-8 text; save it as UTF-8") from None
+        text = decoded(path, content)
         return cls(path, (trace_format or _format_of(path, text)).lower(), text, hashlib.sha256(content).hexdigest())
 
     def trace(self, recipe: Recipe) -> Trace:
