@@ -4,9 +4,8 @@ from collections.abc import Callable, Sequence
 from math import floor
 
 from optplan.agents.plan import PlanState
-from optplan.agents.steps import Span
 from optplan.core.problem import Stage
-from optplan.core.skyline import vector
+from optplan.core.skyline import Span, vector
 
 # From what is left of the window, and the ordered stages still to place (the next one first), early or late.
 IntervalRule = Callable[[PlanState, Span, Sequence[Stage], bool], Span]

@@ -6,8 +6,8 @@ from math import lcm
 from typing import NamedTuple
 
 from optplan.agents.refusal import limit_work
-from optplan.agents.steps import Ledger, Operation, Span, combine, joined, plus, shifted, view
-from optplan.core.skyline import FOREVER, Skyline
+from optplan.agents.steps import Ledger, Operation, combine, joined, plus, shifted, view
+from optplan.core.skyline import FOREVER, Skyline, Span
 
 TOO_MANY_OCCURRENCES = "periodic reservations occur too often in the time that it would have to examine"
 _WORK_PER_TURN = 3

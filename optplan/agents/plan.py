@@ -9,7 +9,7 @@ from optplan.agents.calculators import calculator_for, single
 from optplan.agents.load import Load, Traces
 from optplan.agents.steps import Ledger, amended, combine, highest, minus, view
 from optplan.core.problem import FixedLoad, Placement, Plan, Reservation, percent_of
-from optplan.core.skyline import FOREVER, Box, Skyline, Vector, capacity_boxes, gang_box, vector
+from optplan.core.skyline import FOREVER, Box, Skyline, Vector, allocation_boxes, capacity_boxes, gang_box
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +49,7 @@ class PlanState:
         taken = self._missing()
         held: defaultdict[str | None, list[Box]] = defaultdict(list)
         for load in fixed:
-            boxes = [Box(part.start, part.end, vector(plan, part.resource)) for part in load.allocation]
+            boxes = allocation_boxes(plan, load.allocation)
             taken += boxes
             held[load.user] += boxes
         self.load = Load(self.skyline(taken))

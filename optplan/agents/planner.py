@@ -8,10 +8,10 @@ from optplan.agents.intervals import IntervalRule
 from optplan.agents.plan import PlanState
 from optplan.agents.refusal import RefusalError
 from optplan.agents.request import Request
-from optplan.agents.steps import Span, amended, minus
+from optplan.agents.steps import amended, minus
 from optplan.agents.task import Allocator, StageTask
 from optplan.core.problem import Gang, Interpreter, Placement, Stage
-from optplan.core.skyline import FOREVER, Skyline, vector
+from optplan.core.skyline import FOREVER, Skyline, Span, vector
 from optplan.grid.shapes import merged, stage_fault
 
 

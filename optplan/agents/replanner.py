@@ -5,9 +5,9 @@ from functools import partial
 from heapq import heapify, heappop, heappush
 
 from optplan.agents.plan import PlanState
-from optplan.agents.steps import Span, fits
+from optplan.agents.steps import fits
 from optplan.core.problem import Problem, Reservation
-from optplan.core.skyline import FOREVER, Skyline, Vector, capacity_boxes
+from optplan.core.skyline import FOREVER, Skyline, Span, Vector, capacity_skyline
 
 
 def evicted(problem: Problem, window: int | None = None) -> list[int]:
@@ -25,7 +25,7 @@ def evicted(problem: Problem, window: int | None = None) -> list[int]:
     arrivals = [each.arrival for each in promised.values()]
     now = plan.round_down(min(arrivals)) if plan.now is None else plan.now
     horizon = max(now, state.load.once.times[-1], *arrivals) + plan.max_period if window is None else now + window
-    overloads = partial(_overloads, state, Skyline.of(capacity_boxes(plan), len(plan.capacity)))
+    overloads = partial(_overloads, state, capacity_skyline(plan))
 
     def next_step(time: int) -> int:
         return now + plan.round_up(time - now)

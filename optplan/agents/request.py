@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from optplan.agents.load import Load
 from optplan.agents.plan import Lifted, PlanState
 from optplan.agents.refusal import MOST_WORK, RefusalError
-from optplan.agents.steps import Span
 from optplan.core.problem import Interpreter, Plan, Reservation, Stage
-from optplan.core.skyline import vector
+from optplan.core.skyline import Span, vector
 from optplan.grid.shapes import local_now, period_fault, stage_fault
 
 # Of a window in which periodic load changes more often than this, only the preferred end is searched.

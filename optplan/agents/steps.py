@@ -7,7 +7,6 @@ from operator import add, le, ne, sub
 
 from optplan.core.skyline import FOREVER, Skyline, Vector
 
-Span = tuple[int, int]
 Operation = Callable[[Vector, Vector], Vector]
 
 

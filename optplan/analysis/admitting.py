@@ -8,7 +8,7 @@ from optplan.analysis.evicting import plan_by_eviction
 from optplan.analysis.explanation import Admission, Placed
 from optplan.analysis.shortages import overlap
 from optplan.analysis.surroundings import Surroundings
-from optplan.analysis.trials import Trials, has_plan, schedule_of
+from optplan.analysis.trials import Trials, schedule_of
 from optplan.checker import check_schedule
 from optplan.core.problem import Problem, Schedule
 from optplan.core.skyline import FOREVER, gang_box
@@ -72,7 +72,7 @@ def _replanned(setting: Problem, trials: Trials, seconds: float) -> tuple[Schedu
     # With a placement, the solver has a plan from its first moment.
     hinted = replace(own, placement=own.placement or quick.get(0, ()))
     result = trials.solve(replace(setting, reservations=(hinted, *others)), max(until - trials.seconds(), 0))
-    if not has_plan(result):
+    if not result.has_plan:
         return quick, False
 
     def merit(plan: Schedule) -> tuple[bool, int, int, int]:
@@ -87,8 +87,8 @@ def _replanned(setting: Problem, trials: Trials, seconds: float) -> tuple[Schedu
 def _distance(problem: Problem, schedule: Schedule, index: int, other: int) -> int:
     """From the reservation's window to the other's gangs, or if it is rejected to its window. 0 is in the way."""
     plan, own, neighbour = problem.plan, problem.reservations[index], problem.reservations[other]
-    memory = plan.policy.window if plan.policy.has_quotas and own.user == neighbour.user else 0
-    start, end = own.arrival - memory, own.deadline + memory
+    reach = plan.policy.reach if own.user == neighbour.user else 0
+    start, end = own.arrival - reach, own.deadline + reach
     spans = [gang_box(plan, neighbour, gang)[:2] for gang in schedule.get(other, ())]
     spans = spans or [(neighbour.arrival, neighbour.deadline)]
     period = gcd(own.period, neighbour.period)

@@ -7,7 +7,7 @@ from typing import Any
 from optplan.agents import AGENTS
 from optplan.analysis.custom.finding import find_agent
 from optplan.analysis.custom.running import AgentRun, run_custom
-from optplan.analysis.trials import Notice, has_plan
+from optplan.analysis.trials import Notice
 from optplan.checker import check_schedule
 from optplan.core.budget import Budget
 from optplan.core.objective import reservation_values
@@ -79,7 +79,7 @@ def _judged(problem: Problem, result: Result) -> Attempt:
         error = f"{_stop(run.interrupted)} with {unreached:,} reservations to go"
     elif result.status == "infeasible":
         error = "the required reservations cannot all fit"
-    elif not has_plan(result):
+    elif not result.has_plan:
         refused = [each.id for each, got in pairs if each.mandatory and got.reason and got.reason.code != "no_plan"]
         error = (
             f"it refused the required {listed(refused)}" if refused else "; ".join(("it found no plan", *run.warnings))

@@ -9,7 +9,7 @@ from optplan.analysis.probing import Prober, room_in
 from optplan.analysis.remedies import Remedies
 from optplan.analysis.shortages import shortages
 from optplan.analysis.surroundings import Surroundings, pinned
-from optplan.analysis.trials import Notice, Trials, has_plan, running_trials, schedule_of
+from optplan.analysis.trials import Notice, Trials, running_trials, schedule_of
 from optplan.checker import check_result, check_schedule
 from optplan.core.errors import InputError
 from optplan.core.objective import OBJECTIVES, reservation_values
@@ -54,7 +54,7 @@ def explain(
     with running_trials(time_limit, workers, seed, on_notice) as trials:
         if result is not None:
             _require_match(problem, result)
-        if result is None or not has_plan(result):
+        if result is None or not result.has_plan:
             explanation = conflict_among_required(problem, trials)
         elif index is None:
             rejected = [quote(outcome.id) for outcome in result.reservations if not outcome.accepted]
@@ -74,7 +74,7 @@ def _position(problem: Problem, name: str) -> int:
 
 
 def _require_match(problem: Problem, result: Result) -> None:
-    if has_plan(result):
+    if result.has_plan:
         faults = [str(violation) for violation in check_result(problem, result) if violation.rule not in _FIGURES]
     else:
         strangers = {each.id for each in problem.reservations} ^ {each.id for each in result.reservations}

@@ -76,8 +76,7 @@ class Remedies:
         calm = max(arrival, deadline, self._surroundings.last_change, plan.now or deadline, *changes)
         serial = sum(s.containers // s.concurrency * plan.round_up(s.duration) for s in reservation.stages)
         cycle = plan.max_period if any(each.period for each in self._problem.reservations) else 0
-        memory = _QUOTA_WINDOWS * plan.policy.window if plan.policy.has_quotas else 0
-        return [(deadline, plan.round_up(calm) + serial + cycle + memory)]
+        return [(deadline, plan.round_up(calm) + serial + cycle + _QUOTA_WINDOWS * plan.policy.reach)]
 
 
 def _enlarged(problem: Problem, extra: dict[str, int]) -> Problem:

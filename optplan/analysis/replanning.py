@@ -105,7 +105,7 @@ def updated_problem(
 
 def _outcomes(problem: Problem, earlier: Result, cancelled: list[str]) -> dict[str, Outcome]:
     """The earlier verdicts by id, once it is clear that no promise gets lost among them."""
-    if earlier.status not in ("optimal", "feasible"):
+    if not earlier.has_plan:
         raise InputError(f"the result's status is {earlier.status!r}, so it holds no plan to start from")
     known = {reservation.id for reservation in problem.reservations}
     outcomes: dict[str, Outcome] = {}

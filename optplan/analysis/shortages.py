@@ -7,7 +7,7 @@ from optplan.analysis.explanation import Holder, Shortage
 from optplan.analysis.probing import room_in
 from optplan.analysis.surroundings import Surroundings, pinned
 from optplan.core.problem import Allocation, Placement, Problem, Reservation, Schedule
-from optplan.core.skyline import FOREVER, allocation_of
+from optplan.core.skyline import FOREVER, Span, allocation_of
 from optplan.grid.averages import Excess
 from optplan.grid.build import build_instance
 
@@ -34,7 +34,7 @@ def shortages(
     return tuple(found)
 
 
-def overlap(first: tuple[int, int], second: tuple[int, int], period: int) -> bool:
+def overlap(first: Span, second: Span, period: int) -> bool:
     """Whether two intervals meet, if either may be shifted by any multiple of the period."""
     shift = ((second[0] - first[1]) // period + 1) * period if period else 0
     return first[0] + shift < second[1] and second[0] < first[1] + shift

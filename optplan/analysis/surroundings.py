@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from optplan.core.problem import Allocation, FixedLoad, Placement, Problem, Reservation, Schedule
-from optplan.core.skyline import FOREVER, Box, Skyline, gang_box, vector
+from optplan.core.skyline import FOREVER, Box, Skyline, allocation_boxes, gang_box
 
 
 class Surroundings:
@@ -16,8 +16,7 @@ class Surroundings:
         boxes: dict[str | None, list[Box]] = defaultdict(list)
         series = []
         for load in problem.fixed:
-            parts = (Box(part.start, part.end, vector(plan, part.resource)) for part in load.allocation)
-            boxes[load.user if plan.policy.has_quotas else None] += parts
+            boxes[load.user if plan.policy.has_quotas else None] += allocation_boxes(plan, load.allocation)
         for index, gangs in schedule.items():
             reservation = problem.reservations[index]
             if reservation.period:
@@ -39,9 +38,8 @@ class Surroundings:
         plan = self._problem.plan
         start, end = -FOREVER, FOREVER
         if not any(reservation.period for reservation in reservations):
-            memory = plan.policy.window if plan.policy.has_quotas else 0
-            start = min(reservation.arrival for reservation in reservations) - memory
-            end = max(reservation.deadline for reservation in reservations) + memory
+            start = min(reservation.arrival for reservation in reservations) - plan.policy.reach
+            end = max(reservation.deadline for reservation in reservations) + plan.policy.reach
         fixed: list[FixedLoad] = []
         for user, load in self._loads.items():
             runs = (run for run in load.runs(start, end) if any(run.amounts))

@@ -59,7 +59,7 @@ class Trials:
             return Trial(None)
         wanted = tuple(_required(problem.plan, reservation) for reservation in problem.reservations)
         result = self.solve(replace(problem, reservations=wanted), seconds, engine)
-        return Trial(schedule_of(problem, result) if has_plan(result) else None, result.status == "infeasible")
+        return Trial(schedule_of(problem, result) if result.has_plan else None, result.status == "infeasible")
 
 
 @contextmanager
@@ -67,10 +67,6 @@ def running_trials(time_limit: float, workers: int | None, seed: int, on_notice:
     options = Options.checked("auto", time_limit, None, workers, seed, None)
     with noting_interrupts() as pressed:
         yield Trials(options, pressed, on_notice)
-
-
-def has_plan(result: Result) -> bool:
-    return result.status in ("optimal", "feasible")
 
 
 def schedule_of(problem: Problem, result: Result) -> Schedule:

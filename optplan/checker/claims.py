@@ -1,7 +1,7 @@
 """What a result says about itself, set against what its gangs show."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from optplan.checker.changes import change_violations
 from optplan.checker.holding import hold
@@ -9,7 +9,6 @@ from optplan.checker.placement import is_moved, unreadable
 from optplan.checker.schedule import check_schedule
 from optplan.checker.violation import Violation
 from optplan.checker.worth import worth
-from optplan.core.constraints import Constraint
 from optplan.core.problem import Plan, Problem, Reservation, Schedule
 from optplan.core.result import Criterion, Objective, Outcome, Result
 
@@ -18,10 +17,10 @@ GAP_TOLERANCE = 1e-4
 VALUE_CRITERIA = ("promised_kept", "new_accepted")
 
 
-def check_result(problem: Problem, result: Result, constraints: Iterable[Constraint] = ()) -> list[Violation]:
+def check_result(problem: Problem, result: Result) -> list[Violation]:
     """The rules that the result's plan breaks, and its false claims. Whether a bound is true is not among them.
 
-    The rules include the constraints that the result records, and these others.
+    The rules include the constraints that the result records.
     """
     if result.status in ("infeasible", "unknown"):
         return [Violation("no_plan", f"the status is {result.status!r}, so the result holds no plan")]
@@ -37,7 +36,7 @@ def check_result(problem: Problem, result: Result, constraints: Iterable[Constra
     violations += _figures_are_right(problem, result, schedule)
     if result.changes:
         violations += change_violations(problem, result.changes, schedule)
-    return [*check_schedule(problem, schedule, tuple(dict.fromkeys((*result.constraints, *constraints)))), *violations]
+    return [*check_schedule(problem, schedule, tuple(dict.fromkeys(result.constraints))), *violations]
 
 
 def _each_listed_once(problem: Problem, result: Result) -> Iterator[Violation]:

@@ -10,7 +10,7 @@ from optplan.analysis.yarn_sizing import YarnSizing
 from optplan.cli.tables import Row, render, two_columns
 from optplan.cli.wording import amounts, are_dates, clock, duration, interval, limit_name, listed
 from optplan.core.problem import Placement, Problem, Reservation
-from optplan.core.skyline import gang_box
+from optplan.core.skyline import span_of
 
 _MOST_ROWS, _MOST_SHORTAGES = 12, 4
 
@@ -52,9 +52,8 @@ def _conflict_rows(by_id: dict[str, Reservation], explanation: Explanation) -> I
 
 def _reservation_rows(problem: Problem, reservation: Reservation, explanation: Explanation) -> Iterator[Row]:
     def runs(gangs: Placement) -> str:
-        starts, ends, _ = zip(*(gang_box(problem.plan, reservation, gang) for gang in gangs), strict=True)
         series = f", every {duration(reservation.period)}" if reservation.period else ""
-        return interval(min(starts), max(ends)) + series
+        return interval(*span_of(problem.plan, reservation, gangs)) + series
 
     if explanation.gangs:
         verdict = (

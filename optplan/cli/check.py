@@ -21,11 +21,11 @@ def check(
 
     Exit status: 0 passed, 1 failed, 2 bad input.
     """
-    from optplan.formats.problem_file import problem_sha256
+    from optplan.formats.problem_file import is_for_another_problem
     from optplan.formats.result_file import load_result
 
     problem, result = problem_file.load(), load_result(result_file)
-    if result.run and result.run.problem_sha256 != problem_sha256(problem):
+    if is_for_another_problem(result, problem):
         tell(f"warning: {result_file} was made for a problem that differs from {problem_file.path}")
     violations = optplan.check(problem, result)
     lines = _failure(violations) if violations else _success(problem, result)

@@ -6,9 +6,9 @@ from optplan.checker import check_schedule
 from optplan.cli.terminal import inert
 from optplan.cli.wording import are_dates, clock
 from optplan.core.changes import Changes, Losses
-from optplan.core.problem import Placement, Problem, Reservation
+from optplan.core.problem import Problem
 from optplan.core.result import Result
-from optplan.core.skyline import gang_box
+from optplan.core.skyline import Span, span_of
 
 NAMED_OF_EACH = 10
 # Longer ids do not push the other rows out.
@@ -19,11 +19,11 @@ def difference(problem: Problem, result: Result) -> str:
     """Empty if nothing was promised."""
     if (changes := result.changes) is None:
         return ""
-    reservations = {reservation.id: reservation for reservation in problem.reservations}
+    plan, reservations = problem.plan, {reservation.id: reservation for reservation in problem.reservations}
     gangs = {outcome.id: outcome.gangs or () for outcome in result.reservations}
     lists = {"Moved": tuple(move.id for move in changes.moved), "Dropped": changes.dropped, "Added": changes.added}
     spans = {
-        name: [_span(problem, reservations[name], each) for each in (reservations[name].placement, gangs[name]) if each]
+        name: [span_of(plan, reservations[name], each) for each in (reservations[name].placement, gangs[name]) if each]
         for names in lists.values()
         for name in names[:NAMED_OF_EACH]
     }
@@ -65,12 +65,7 @@ def _against_yarn(problem: Problem, result: Result, losses: Losses) -> str:
     return line
 
 
-def _span(problem: Problem, reservation: Reservation, gangs: Placement) -> tuple[int, int]:
-    boxes = [gang_box(problem.plan, reservation, gang) for gang in gangs]
-    return min(box.start for box in boxes), max(box.end for box in boxes)
-
-
-def _story(fate: str, spans: list[tuple[int, int]], show: Callable[[int], str]) -> str:
+def _story(fate: str, spans: list[Span], show: Callable[[int], str]) -> str:
     first, last = (_interval(show(start), show(end)) for start, end in (spans[0], spans[-1]))
     if fate != "Moved":
         return f"was {first}" if fate == "Dropped" else f"at {first}"

@@ -82,4 +82,4 @@ def plan(
         emit(summary(problem, result, ", ".join(outputs) or None) + difference(problem, result))
     if result.run and result.run.interrupted:
         raise Exit(ExitStatus.INTERRUPTED)
-    raise Exit(ExitStatus.DONE if result.status in ("optimal", "feasible") else ExitStatus.FAILED)
+    raise Exit(ExitStatus.DONE if result.has_plan else ExitStatus.FAILED)

@@ -36,11 +36,11 @@ def replan(
     Exit status: 0 a plan, 1 no plan, 2 bad input, 130 interrupted.
     """
     from optplan.analysis.replanning import updated_problem, with_options_of
-    from optplan.formats.problem_file import problem_sha256
+    from optplan.formats.problem_file import is_for_another_problem
     from optplan.formats.result_file import load_result
 
     problem, earlier = problem_file.load(), load_result(result_file)
-    if earlier.run and earlier.run.problem_sha256 != problem_sha256(problem):
+    if is_for_another_problem(earlier, problem):
         lacking = f"what {problem_file.path} lacks of it no longer holds"
         tell(f"warning: {result_file} was made for another problem; {lacking}")
     updated = updated_problem(problem, earlier, now, capacity or [], add or [], cancel or [], retry)

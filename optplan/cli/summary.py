@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from rich.table import Table
 
+from optplan.agents import DEFAULT_AGENT
 from optplan.analysis.bottlenecks import bottlenecks
 from optplan.analysis.utilisation import utilisation
 from optplan.cli.tables import Row, render, two_columns
@@ -15,7 +16,6 @@ from optplan.core.result import Criterion, Objective, Result
 
 SMALL_PROBLEM = 30
 NAMED_PER_REASON = 3
-YARN_DEFAULT_AGENT = "aligned-early"
 
 _STATUSES = {
     "optimal": "no plan on the grid is better",
@@ -28,8 +28,7 @@ _CRITERIA = {"promised_kept": "Promised kept", "new_accepted": "New accepted", "
 
 def summary(problem: Problem, result: Result, saved_as: str | None) -> str:
     """The details come first, so that the figures are what stays on the screen."""
-    has_plan = result.status in ("optimal", "feasible")
-    small = len(problem.reservations) <= SMALL_PROBLEM
+    has_plan, small = result.has_plan, len(problem.reservations) <= SMALL_PROBLEM
     tables = []
     if has_plan and small and any(outcome.accepted for outcome in result.reservations):
         tables.append(timetable(problem, result))
@@ -60,8 +59,8 @@ def _figures(problem: Problem, result: Result) -> Iterator[Row]:
     for criterion in result.criteria[1:]:
         yield _CRITERIA[criterion.name], _standing(criterion)
     run = result.run
-    if run and run.agents and run.engine != YARN_DEFAULT_AGENT and YARN_DEFAULT_AGENT in run.agents:
-        yield "Against YARN", _gain(objective.value, run.agents[YARN_DEFAULT_AGENT])
+    if run and run.agents and run.engine != DEFAULT_AGENT and DEFAULT_AGENT in run.agents:
+        yield "Against YARN", _gain(objective.value, run.agents[DEFAULT_AGENT])
     if used := utilisation(problem, result):
         shares = ", ".join(f"{name} {share:.0%}" for name, share in used.shares.items())
         yield "Utilisation", f"{shares} of the free capacity"

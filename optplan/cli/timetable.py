@@ -1,6 +1,5 @@
 """When each accepted reservation of a small problem runs."""
 
-from collections.abc import Iterable
 from itertools import pairwise
 
 from rich.table import Table
@@ -9,11 +8,9 @@ from optplan.cli.terminal import inert
 from optplan.cli.wording import are_dates, clock, duration
 from optplan.core.problem import Interpreter, Problem, Reservation
 from optplan.core.result import Outcome, Result
-from optplan.core.skyline import gang_box
+from optplan.core.skyline import Span, gang_box, hull
 
 CHART_WIDTH = 24
-
-Span = tuple[int, int]
 
 
 def timetable(problem: Problem, result: Result) -> Table:
@@ -23,8 +20,8 @@ def timetable(problem: Problem, result: Result) -> Table:
         for reservation, outcome in zip(problem.reservations, result.reservations, strict=True)
         if outcome.gangs
     ]
-    rows.sort(key=lambda row: _extent(row[2]))
-    whole = _extent(span for _, _, spans in rows for span in spans)
+    rows.sort(key=lambda row: hull(row[2]))
+    whole = hull(span for _, _, spans in rows for span in spans)
     starts = [min(spans)[0] for _, _, spans in rows]
     show = clock(starts)
     table = Table(box=None, pad_edge=False)
@@ -32,15 +29,10 @@ def timetable(problem: Problem, result: Result) -> Table:
     for title in ("Start (UTC)" if are_dates(starts) else "Start", "Takes", "# runs, . may run"):
         table.add_column(title, no_wrap=True)
     for reservation, outcome, spans in rows:
-        start, end = _extent(spans)
+        start, end = hull(spans)
         name = inert(reservation.id) + _remarks(reservation, outcome)
         table.add_row(name, show(start), duration(end - start), _chart(reservation, spans, whole))
     return table
-
-
-def _extent(spans: Iterable[Span]) -> Span:
-    starts, ends = zip(*spans, strict=True)
-    return min(starts), max(ends)
 
 
 def _remarks(reservation: Reservation, outcome: Outcome) -> str:

@@ -14,7 +14,10 @@ from pydantic_core import PydanticCustomError, to_json
 from optplan.core.fields import NO_UNKNOWN_KEYS, Amount, Flag, Instant, Name, Percent, Positive, Resources
 from optplan.core.serialise import to_plain
 
-DAY = 86_400_000
+SECOND = 1000
+MINUTE = 60 * SECOND
+HOUR = 60 * MINUTE
+DAY = 24 * HOUR
 
 
 class Interpreter(StrEnum):
@@ -120,6 +123,11 @@ class Policy:
     @property
     def has_quotas(self) -> bool:
         return self.kind == "capacity_over_time"
+
+    @property
+    def reach(self) -> int:
+        """How long before and after itself a user's load bears on their average."""
+        return self.window if self.has_quotas else 0
 
 
 def percent_of(amount: int, percent: float) -> int:

@@ -115,6 +115,10 @@ class Result:
     progress: tuple[Progress, ...] = ()
     prices: tuple[Prices, ...] = ()
 
+    @property
+    def has_plan(self) -> bool:
+        return self.status in ("optimal", "feasible")
+
     def to_dict(self) -> dict[str, Any]:
         """The result file's content."""
         return to_plain(self)

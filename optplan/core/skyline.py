@@ -10,6 +10,7 @@ from typing import NamedTuple
 from optplan.core.problem import Allocation, Gang, Plan, Problem, Reservation
 
 Vector = tuple[int, ...]
+Span = tuple[int, int]
 
 # Further from zero than any instant of a problem, yet safe to add durations to in 64 bits.
 FOREVER = 2**60
@@ -68,6 +69,20 @@ def gang_box(plan: Plan, reservation: Reservation, gang: Gang) -> Box:
     return Box(gang.start, gang.start + plan.round_up(stage.duration), amounts)
 
 
+def hull(spans: Iterable[Span]) -> Span:
+    """From the first start to the last end."""
+    starts, ends = zip(*spans, strict=True)
+    return min(starts), max(ends)
+
+
+def span_of(plan: Plan, reservation: Reservation, gangs: Iterable[Gang]) -> Span:
+    return hull(gang_box(plan, reservation, gang)[:2] for gang in gangs)
+
+
+def allocation_boxes(plan: Plan, allocation: Iterable[Allocation], times: int = 1) -> list[Box]:
+    return [Box(part.start, part.end, vector(plan, part.resource, times)) for part in allocation]
+
+
 def allocation_of(plan: Plan, reservation: Reservation, gangs: Iterable[Gang]) -> tuple[Allocation, ...]:
     """The gangs' skyline without its idle runs."""
     skyline = Skyline.of((gang_box(plan, reservation, gang) for gang in gangs), len(plan.capacity))
@@ -87,10 +102,12 @@ def capacity_boxes(plan: Plan) -> Iterator[Box]:
     yield Box(since, FOREVER, vector(plan, capacity))
 
 
+def capacity_skyline(plan: Plan) -> Skyline:
+    return Skyline.of(capacity_boxes(plan), len(plan.capacity))
+
+
 def free_capacity(problem: Problem) -> Skyline:
     """Capacity less fixed load: negative where the fixed load alone is over."""
     plan = problem.plan
-    taken = (
-        Box(part.start, part.end, vector(plan, part.resource, -1)) for load in problem.fixed for part in load.allocation
-    )
+    taken = (box for load in problem.fixed for box in allocation_boxes(plan, load.allocation, -1))
     return Skyline.of((*capacity_boxes(plan), *taken), len(plan.capacity))

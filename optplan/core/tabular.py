@@ -99,7 +99,7 @@ def _gang_rows(result: Result) -> Iterator[Row]:
 
 
 def _caption(result: Result) -> str:
-    if result.status in ("infeasible", "unknown"):
+    if not result.has_plan:
         return f"{result.status}: no plan"
     accepted, objective = sum(outcome.accepted for outcome in result.reservations), result.objective
     bound = "no bound" if objective.bound is None else f"bound {objective.bound:,}"

@@ -8,7 +8,7 @@ from fractions import Fraction
 from optplan.core.errors import InputError, located
 from optplan.core.fields import MAX_NUMBER
 from optplan.core.problem import CapacityChange, Plan
-from optplan.core.skyline import FOREVER, Box, Skyline, capacity_boxes
+from optplan.core.skyline import FOREVER, Box, Skyline, capacity_skyline
 from optplan.formats.places import quote, suggestion
 from optplan.formats.quantities import MEGABYTES
 from optplan.formats.times import NUMBER, Horizon, parse_duration, parse_instant
@@ -88,7 +88,7 @@ def _span(clauses: list[str], plan: Plan, horizon: Horizon) -> tuple[int, int]:
 
 
 def _changed(plan: Plan, amount: _Amount, start: int, end: int) -> Plan:
-    names, capacity = list(plan.capacity), Skyline.of(capacity_boxes(plan), len(plan.capacity))
+    names, capacity = list(plan.capacity), capacity_skyline(plan)
     during = list(capacity.runs(start, end))
     if amount.sign < 0 and not amount.is_percent:
         most = max(run.amounts[names.index(amount.resources[0])] for run in during)

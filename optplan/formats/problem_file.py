@@ -7,6 +7,7 @@ from typing import Any
 
 from optplan.core.errors import InputError
 from optplan.core.problem import Problem
+from optplan.core.result import Result
 from optplan.core.serialise import to_plain
 from optplan.formats.consistency import inconsistencies
 from optplan.formats.csv_file import read_csv
@@ -77,3 +78,8 @@ def problem_text(problem: Problem, path: str = "") -> str:
 def problem_sha256(problem: Problem) -> str:
     """A hash of the content: the same whatever the layout and order of keys, and whether defaults are spelt out."""
     return hashlib.sha256(json.dumps(to_plain(problem), sort_keys=True).encode()).hexdigest()
+
+
+def is_for_another_problem(result: Result, problem: Problem) -> bool:
+    """False for a result that does not record its problem."""
+    return result.run is not None and result.run.problem_sha256 != problem_sha256(problem)

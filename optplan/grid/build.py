@@ -8,7 +8,7 @@ from optplan.core.errors import InputError
 from optplan.core.fields import MAX_TOTAL
 from optplan.core.problem import Problem, percent_of
 from optplan.core.result import Reason
-from optplan.core.skyline import FOREVER, Box, Skyline, capacity_boxes, free_capacity, vector
+from optplan.core.skyline import FOREVER, Box, Skyline, allocation_boxes, capacity_boxes, free_capacity
 from optplan.grid.instance import Instance, Job, Quotas
 from optplan.grid.jobs import JobMaker
 from optplan.grid.periods import with_occurrences
@@ -41,7 +41,7 @@ def _quotas(problem: Problem) -> Quotas | None:
     users = tuple(dict.fromkeys(reservation.user for reservation in problem.reservations))
     boxes: dict[str | None, list[Box]] = defaultdict(list)
     for load in problem.fixed:
-        boxes[load.user] += [Box(part.start, part.end, vector(plan, part.resource)) for part in load.allocation]
+        boxes[load.user] += allocation_boxes(plan, load.allocation)
     fixed = tuple(Skyline.of(boxes[user], len(plan.capacity)) for user in users)
 
     largest = [max(amounts) for amounts in zip(*(box.amounts for box in capacity_boxes(plan)), strict=True)]

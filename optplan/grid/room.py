@@ -7,7 +7,7 @@ from functools import cache
 from itertools import groupby
 
 from optplan.core.problem import Placement, Problem, Schedule
-from optplan.core.skyline import FOREVER, Box, Skyline, gang_box
+from optplan.core.skyline import FOREVER, Box, Skyline, gang_box, hull
 from optplan.grid.averages import Average, Excess
 from optplan.grid.fitting import RULED_OUT, Fit, Limit, fit
 from optplan.grid.instance import Instance, Job
@@ -64,8 +64,7 @@ class Room:
     def left_for(self, jobs: Sequence[Job]) -> Instance:
         """An instance of these jobs alone, in which all that the room holds is fixed load."""
         instance, quotas = self._instance, self._instance.quotas
-        starts, ends = zip(*(reach(instance, job) for job in jobs), strict=True)
-        start, end = min(starts), max(ends)
+        start, end = hull(reach(instance, job) for job in jobs)
         if quotas:
             users, idle = {job.user for job in jobs}, Skyline.of((), len(instance.resources))
             fixed = (

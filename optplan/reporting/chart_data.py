@@ -4,14 +4,12 @@ from collections import defaultdict
 from math import isfinite
 from typing import Any
 
-from optplan.core.problem import Placement, Plan
+from optplan.core.problem import HOUR, Placement, Plan
 from optplan.core.skyline import capacity_boxes, vector
 from optplan.grid.words import user_name
 from optplan.reporting.horizon import has_dates, opening_span, whole_span
 from optplan.reporting.review import Entry, Review
 from optplan.reporting.tables import reason_name
-
-_HOUR = 3_600_000
 
 Json = dict[str, Any]
 
@@ -69,7 +67,7 @@ def _prices(review: Review) -> list[Json]:
     for table in sorted(review.result.prices, key=lambda table: table.limit != "capacity"):
         if table.limit != "knapsack" and table.resource in capacity:
             name = "Capacity" if table.limit == "capacity" else f"Quotas of {user_name(table.user)}"
-            scale = capacity[table.resource] / 100 * _HOUR
+            scale = capacity[table.resource] / 100 * HOUR
             for start, end, price in zip(table.starts, table.ends, table.prices, strict=False):
                 if start < end and 0 < price * scale < 1e300:
                     limits[name][table.resource].append((start, end, float(f"{price * scale:.3g}")))

@@ -4,9 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from optplan.agents import DEFAULT_AGENT
 from optplan.reporting.review import Entry, Review
-
-_YARN_DEFAULT_AGENT = "aligned-early"
 
 
 class Verdict(NamedTuple):
@@ -108,7 +107,7 @@ def _gap(value: int, bound: int) -> str:
 
 def _against_yarn(review: Review) -> Iterator[Figure]:
     run, value = review.result.run, review.result.objective.value
-    if run is None or run.engine == _YARN_DEFAULT_AGENT or review.is_for_another_problem:
+    if run is None or run.engine == DEFAULT_AGENT or review.is_for_another_problem:
         return
-    if (yarn := (run.agents or {}).get(_YARN_DEFAULT_AGENT, 0)) > 0:
+    if (yarn := (run.agents or {}).get(DEFAULT_AGENT, 0)) > 0:
         yield Figure("Against YARN", f"{(value - yarn) / yarn:+.1%}", f"default agent, as recorded: {yarn:,}")

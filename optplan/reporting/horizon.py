@@ -3,8 +3,9 @@
 from statistics import median_low
 
 from optplan.core.problem import Problem
+from optplan.core.skyline import Span, hull, span_of
 from optplan.grid.words import are_dates
-from optplan.reporting.review import Review, Span, extent
+from optplan.reporting.review import Review
 
 # A window this many times longer than the whole plan means "whenever", and would crush the rest.
 _ENDLESS = 10
@@ -23,16 +24,16 @@ def whole_span(review: Review) -> Span:
     if not problem.reservations:
         return _surroundings(problem)
     placed = [
-        review.span(entry.reservation, gangs)
+        span_of(problem.plan, entry.reservation, gangs)
         for entry in review.entries
         for gangs in (entry.gangs, entry.reservation.placement)
         if gangs and not entry.reservation.period
     ]
     windows = _windows(problem)
-    start, end = extent(placed or [min(windows, key=_length)])
+    start, end = hull(placed or [min(windows, key=_length)])
     series = [each for each in problem.reservations if 0 < each.period <= problem.plan.max_period]
     longest = _ENDLESS * max(end - start if placed else _typical(windows), 0, *(each.period for each in series))
-    start, end = extent([(start, end), *(window for window in windows if _length(window) <= longest)])
+    start, end = hull([(start, end), *(window for window in windows if _length(window) <= longest)])
     end = max(end, start + problem.plan.step, *(start + 2 * each.period for each in series))
     now = problem.plan.now
     if now is not None and start - (end - start) <= now <= end + (end - start):

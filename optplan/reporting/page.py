@@ -7,11 +7,12 @@ from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from optplan.core.skyline import Span
 from optplan.core.version import __version__
 from optplan.grid.words import clock, duration
 from optplan.reporting import headline, tables
 from optplan.reporting.chart_data import chart_data
-from optplan.reporting.review import Review, Span
+from optplan.reporting.review import Review
 
 # They become one script, so each may use the names of those before it.
 _SCRIPTS = (

@@ -1,6 +1,5 @@
 """A result as the checker finds it. The rest of the report believes this, and not the result's own figures."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -10,11 +9,9 @@ from optplan.checker.placement import is_moved, unreadable
 from optplan.checker.worth import worth
 from optplan.core.problem import Placement, Problem, Reservation
 from optplan.core.result import Outcome, Reason, Result
-from optplan.core.skyline import gang_box
-from optplan.formats.problem_file import problem_sha256
+from optplan.formats.problem_file import is_for_another_problem
 
 Fate = Literal["accepted", "kept", "moved", "added", "rejected", "dropped", "unplanned", "at fault"]
-Span = tuple[int, int]
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +38,7 @@ class Review:
 
     @property
     def has_plan(self) -> bool:
-        return _has_plan(self.result)
+        return self.result.has_plan
 
     @property
     def is_valid(self) -> bool:
@@ -51,18 +48,9 @@ class Review:
     def has_promises(self) -> bool:
         return any(reservation.placement for reservation in self.problem.reservations)
 
-    def span(self, reservation: Reservation, gangs: Placement) -> Span:
-        """From the first start to the last end."""
-        return extent(gang_box(self.problem.plan, reservation, gang)[:2] for gang in gangs)
-
-
-def extent(spans: Iterable[Span]) -> Span:
-    starts, ends = zip(*spans, strict=True)
-    return min(starts), max(ends)
-
 
 def review(problem: Problem, result: Result) -> Review:
-    has_plan = _has_plan(result)
+    has_plan = result.has_plan
     violations = check_result(problem, result) if has_plan else []
     at_fault = {name for violation in violations for name in violation.reservations}
     outcomes = {outcome.id: outcome for outcome in result.reservations}
@@ -83,12 +71,7 @@ def review(problem: Problem, result: Result) -> Review:
         )
     claims_bound = has_plan and not violations and result.objective.bound is not None
     certified = certified_bound(problem, result) if claims_bound else None
-    differs = result.run is not None and result.run.problem_sha256 != problem_sha256(problem)
-    return Review(problem, result, violations, entries, certified, differs)
-
-
-def _has_plan(result: Result) -> bool:
-    return result.status in ("optimal", "feasible")
+    return Review(problem, result, violations, entries, certified, is_for_another_problem(result, problem))
 
 
 def _fate(reservation: Reservation, gangs: Placement, replanning: bool) -> Fate:

@@ -4,12 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from optplan.core.problem import Plan
-from optplan.core.skyline import gang_box
+from optplan.core.problem import HOUR, Plan
+from optplan.core.skyline import Span, gang_box, span_of
 from optplan.grid.words import duration
-from optplan.reporting.review import Entry, Review, Span
+from optplan.reporting.review import Entry, Review
 
-_HOUR = 3_600_000
 _MB_IN_GB = 1024
 
 
@@ -33,12 +32,12 @@ class UserTotal(NamedTuple):
 
 def changes(review: Review) -> list[Change]:
     """The dropped first, then the moved, then the added."""
-    rows = []
+    plan, rows = review.problem.plan, []
     for fate in ("dropped", "moved", "added"):
         for position, entry in enumerate(review.entries):
             if entry.fate == fate:
                 plans = entry.reservation.placement, entry.gangs
-                before, after = (review.span(entry.reservation, gangs) if gangs else None for gangs in plans)
+                before, after = (span_of(plan, entry.reservation, gangs) if gangs else None for gangs in plans)
                 rows.append(Change(position, entry, before, after))
     return rows
 
@@ -87,7 +86,7 @@ def _hours(plan: Plan, entries: list[Entry]) -> list[float]:
             for resource, amount in enumerate(amounts):
                 areas[resource] += amount * (end - start) * occurrences
     units = (_MB_IN_GB if name == "memory" else 1 for name in plan.capacity)
-    return [area / (_HOUR * size) for area, size in zip(areas, units, strict=True)]
+    return [area / (HOUR * size) for area, size in zip(areas, units, strict=True)]
 
 
 def settings(review: Review) -> Iterator[tuple[str, str]]:

@@ -9,7 +9,7 @@ from typing import Literal
 from optplan.agents.admission import DEFAULT_AGENT
 from optplan.core.errors import InputError
 from optplan.core.fields import Resources
-from optplan.core.problem import DAY, Plan, Policy
+from optplan.core.problem import DAY, HOUR, Plan, Policy
 from optplan.formats.places import quote
 from optplan.system.access import ACTIONS, AccessList, Action
 from optplan.system.capacity_scheduler import PREFIX, guaranteed_share, reservable_paths
@@ -20,7 +20,6 @@ from optplan.system.xml_file import read_xml
 File = str | os.PathLike[str]
 Scheduler = Literal["capacity", "fair"]
 
-_HOUR = DAY // 24
 _SYSTEM = "yarn.resourcemanager.reservation-system."
 _SCHEDULER_CLASS = "yarn.resourcemanager.scheduler.class"
 
@@ -36,7 +35,7 @@ class Queue:
     plan: Plan
     scheduler: Scheduler = "capacity"
     agent: str = DEFAULT_AGENT
-    enforcement_window: int = _HOUR
+    enforcement_window: int = HOUR
     move_on_expiry: bool = True
     share: Callable[[Resources], Resources] | None = None
     access: Mapping[Action, AccessList] = field(default_factory=dict)
@@ -113,7 +112,7 @@ def _capacity_queue(site: Properties, properties: Properties, path: str) -> Queu
     return replace(
         queue,
         plan=replace(queue.plan, policy=policy, calculator="dominant" if is_dominant else "default"),
-        enforcement_window=properties.whole(prefix + "reservation-enforcement-window", _HOUR, least=0),
+        enforcement_window=properties.whole(prefix + "reservation-enforcement-window", HOUR, least=0),
         move_on_expiry=properties.flag(prefix + "reservation-move-on-expiry", True),
         share=partial(guaranteed_share, properties, path),
         access=_access(site, properties, lambda action: f"{prefix}acl_{action}_reservations"),

@@ -45,8 +45,7 @@ def _movable(booked: Problem) -> Problem:
 
 def _held_still(booked: Problem, request: Reservation) -> Problem:
     """What runs once becomes fixed load, so that an overload elsewhere is no obstacle. Fixed load cannot recur."""
-    plan = booked.plan
-    reach = plan.policy.window if plan.policy.has_quotas else 0
+    plan, reach = booked.plan, booked.plan.policy.reach
     near = [
         FixedLoad(each.id, allocation_of(plan, each, each.placement), each.user)
         for each in booked.reservations

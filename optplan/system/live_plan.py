@@ -126,8 +126,7 @@ class LivePlan:
 
     def archive(self, now: int) -> list[str]:
         """Forget the bookings that ended a policy window or more before `now`, and return their ids. Series stay."""
-        policy = self.plan.policy
-        limit = arguments.instant("now", now) - (policy.window if policy.has_quotas else 0)
+        limit = arguments.instant("now", now) - self.plan.policy.reach
         over = [id for id, booking in self._register.bookings.items() if not next_window(booking.reservation, limit)]
         for id in over:
             self.delete(id)

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 from optplan.agents.refusal import RefusalError
 from optplan.agents.replanner import evicted
 from optplan.core.errors import InputError
-from optplan.core.problem import Placement, Problem
+from optplan.core.problem import HOUR, Placement, Problem
 from optplan.core.result import Reason
 from optplan.portfolio import solve
 from optplan.system.booking import RefusedError
@@ -25,7 +25,7 @@ class SimpleCapacityReplanner:
     It moves none, and minds neither values nor quotas. With a `window` of None it looks at all of the plan.
     """
 
-    window: int | None = 3_600_000
+    window: int | None = HOUR
 
     def __post_init__(self) -> None:
         if self.window is not None and not (isinstance(self.window, int) and self.window >= 0):

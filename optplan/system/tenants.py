@@ -6,7 +6,13 @@ from dataclasses import dataclass
 from heapq import heappop, heappush
 
 from optplan.core.problem import Allocation, Plan
-from optplan.core.skyline import FOREVER, Box, Skyline, Vector, capacity_boxes, vector
+from optplan.core.skyline import (
+    FOREVER,
+    Skyline,
+    Vector,
+    allocation_boxes,
+    capacity_skyline,
+)
 from optplan.system.live_plan import LivePlan
 
 
@@ -50,7 +56,7 @@ def tenants(live: LivePlan, start: int | None = None, end: int | None = None) ->
 def holdings(live: LivePlan, start: int, end: int) -> Iterator[tuple[int, Vector, dict[str, Vector]]]:
     """The instant, the capacity and what each tenant holds, at `start` and at each step up to `end` with a change."""
     plan, everyone = live.plan, list(tenants(live, start, end))
-    capacity = Skyline.of(capacity_boxes(plan), len(plan.capacity))
+    capacity = capacity_skyline(plan)
     due = [(start, position) for position in range(len(everyone))]
     held: dict[str, Vector] = {}
     instant = start
@@ -73,4 +79,4 @@ def _next_change(skyline: Skyline, instant: int) -> int:
 
 
 def _skyline(plan: Plan, allocation: Iterable[Allocation]) -> Skyline:
-    return Skyline.of((Box(run.start, run.end, vector(plan, run.resource)) for run in allocation), len(plan.capacity))
+    return Skyline.of(allocation_boxes(plan, allocation), len(plan.capacity))

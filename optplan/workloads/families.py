@@ -6,9 +6,8 @@ from functools import partial
 from random import Random
 from typing import Literal
 
-from optplan.core.problem import Interpreter, Plan, Policy, Stage
+from optplan.core.problem import HOUR, MINUTE, SECOND, Interpreter, Plan, Policy, Stage
 from optplan.workloads import stages
-from optplan.workloads.stages import HOUR, MINUTE, SECOND
 
 DrawStages = Callable[[Random, Interpreter], tuple[Stage, ...]]
 

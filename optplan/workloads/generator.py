@@ -7,11 +7,10 @@ from random import Random
 from typing import Any
 
 from optplan.core.errors import InputError
-from optplan.core.problem import DAY, Interpreter, Plan, Problem, Reservation, Stage
+from optplan.core.problem import DAY, HOUR, Interpreter, Plan, Problem, Reservation, Stage
 from optplan.core.serialise import to_plain
 from optplan.formats.places import suggestion
 from optplan.workloads.families import FAMILIES, Family
-from optplan.workloads.stages import HOUR
 
 START = 20_000 * DAY  # a midnight in 2024, so that instants are as large as real ones
 MOST_JOBS = 1_000_000

@@ -3,11 +3,7 @@
 import math
 from random import Random
 
-from optplan.core.problem import Stage
-
-SECOND = 1000
-MINUTE = 60 * SECOND
-HOUR = 60 * MINUTE
+from optplan.core.problem import MINUTE, SECOND, Stage
 
 # (GB, vcores): from 1 to 4 GB a core, so that either resource can be the scarce one.
 _CONTAINERS = ((2, 1), (2, 2), (4, 1), (4, 2), (8, 2), (8, 4), (16, 4))

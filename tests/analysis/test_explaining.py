@@ -6,7 +6,7 @@ import optplan
 from optplan.analysis.evicting import plan_by_eviction
 from optplan.analysis.explanation import Conflict, Holder, Shortage
 from optplan.analysis.scaling import with_capacity
-from optplan.analysis.trials import has_plan, schedule_of
+from optplan.analysis.trials import schedule_of
 from tests.support.brute_force import _is_valid, _placements
 from tests.support.builders import fixed, gangs, ms, problem, quotas, reservation, stage
 from tests.support.random_problems import random_problem
@@ -170,7 +170,7 @@ def assert_agrees_with_brute_force(seed):
     posed = optplan.load(random_problem(seed))
     result = optplan.solve(posed, engine="greedy-early")
     schedule = schedule_of(posed, result)
-    for index, each in enumerate(posed.reservations) if has_plan(result) else ():
+    for index, each in enumerate(posed.reservations) if result.has_plan else ():
         answer = optplan.explain(posed, result, each.id, time_limit=30)
         if answer.verdict in ("blocked", "impossible"):
             assert not fits(posed, schedule, index), seed

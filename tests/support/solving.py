@@ -10,7 +10,7 @@ def solved(problem, engine="auto", work=None, **options):
     """The search alone may never prove a tiny problem, so it gets little work; the others stop at their proof."""
     result = optplan.solve(problem, engine, work_limit=work or (0.05 if engine == "search" else 10), **options)
     assert result.run.warnings == ()
-    if result.status in ("optimal", "feasible"):
+    if result.has_plan:
         assert optplan.check(problem, result) == []
     return result
 
@@ -25,4 +25,4 @@ def accepted(result):
 
 def reached(problem, result):
     """As `brute_force` gives it."""
-    return criteria(problem, schedule_of(result)) if result.status in ("optimal", "feasible") else None
+    return criteria(problem, schedule_of(result)) if result.has_plan else None

@@ -3,8 +3,7 @@
 import math
 import re
 
-from optplan.core.problem import Interpreter, Stage
-from optplan.workloads.stages import SECOND
+from optplan.core.problem import SECOND, Interpreter, Stage
 from optplan.workloads.traces.trace import Job, Trace, lines, numbers
 
 _FIELDS = 18

@@ -2,9 +2,8 @@
 
 import math
 
-from optplan.core.problem import Interpreter, Stage
+from optplan.core.problem import SECOND, Interpreter, Stage
 from optplan.formats.reading import MEBIBYTE
-from optplan.workloads.stages import SECOND
 from optplan.workloads.traces.recipe import Recipe
 from optplan.workloads.traces.trace import Job, Trace, lines, numbers
 

@@ -8,10 +8,9 @@ from typing import Annotated, Any
 from pydantic import Field, model_validator
 
 from optplan.core.fields import Name
-from optplan.core.problem import Interpreter, Stage
+from optplan.core.problem import SECOND, Interpreter, Stage
 from optplan.formats.validation import validated
 from optplan.workloads.generator import MOST_JOBS
-from optplan.workloads.stages import SECOND
 from optplan.workloads.traces.samples import Number, Sample, check_weights
 from optplan.workloads.traces.simulator import CONTAINER, cluster, interpreter_of
 from optplan.workloads.traces.trace import Job, Trace
