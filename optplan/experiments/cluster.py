@@ -13,7 +13,7 @@ from optplan.experiments.runs import Outcome, Run
 
 with needing_extra("cluster", "--scheduler"):
     from distributed import Client, KilledWorker, Reschedule, Worker, WorkerPlugin, as_completed, get_worker
-    from distributed.comm import resolve_address
+    from distributed.comm.addressing import resolve_address
 
 _CONNECTING_SECONDS = 10
 
