@@ -63,16 +63,16 @@ def _peak(problem: Problem, boxes: dict[int, list[Box]], column: int) -> float:
         Job(
             index,
             Interpreter.ALL,
-            0,
-            0,
-            (),
-            (),
-            tuple(held),
-            None,
-            None,
-            (0,),
-            problem.reservations[index].period,
-            None,
+            release=0,
+            deadline=0,
+            tasks=(),
+            started=(),
+            started_boxes=tuple(held),
+            latest_start=None,
+            home=None,
+            shifts=(0,),
+            period=problem.reservations[index].period,
+            user=None,
         )
         for index, held in boxes.items()
     )

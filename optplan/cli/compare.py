@@ -1,8 +1,5 @@
 """`optplan compare`."""
 
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -11,7 +8,7 @@ from typer import Exit, Option
 import optplan
 from optplan.cli.groups import with_groups
 from optplan.cli.problem_file import ProblemFile
-from optplan.cli.terminal import ExitStatus, emit, inert, is_standard_output, tell
+from optplan.cli.terminal import ExitStatus, emit, is_standard_output, tell
 from optplan.core.errors import InputError
 
 _SUFFIXES = {".txt": "text", ".csv": "csv", ".md": "markdown", ".tex": "latex"}
@@ -52,6 +49,7 @@ def compare(
     130 interrupted.
     """
     from optplan.cli.comparison_formats import FORMATS
+    from optplan.cli.progress import live_step
     from optplan.formats.output import check_writable, write_whole
 
     if form not in FORMATS:
@@ -64,7 +62,7 @@ def compare(
     inputs = [*problem_file.inputs, *results, *(agent.rpartition(":")[0] or agent for agent in agents)]
     for file in files:
         check_writable(file, inputs)
-    with _live_step() as on_step:
+    with live_step() as on_step:
         comparison = optplan.compare(
             problem,
             time_limit,
@@ -86,17 +84,3 @@ def compare(
     if comparison.interrupted:
         raise Exit(ExitStatus.INTERRUPTED)
     raise Exit(ExitStatus.DONE if comparison.results else ExitStatus.FAILED)
-
-
-@contextmanager
-def _live_step() -> Iterator[Callable[[str], None] | None]:
-    """On a terminal, one line that names the step. It is erased at the end."""
-    if not sys.stderr.isatty():
-        yield None
-        return
-    from rich.console import Console
-    from rich.live import Live
-    from rich.text import Text
-
-    with Live(console=Console(stderr=True), transient=True, redirect_stdout=False, auto_refresh=False) as live:
-        yield lambda step: live.update(Text(f"{inert(step)} ..."), refresh=True)

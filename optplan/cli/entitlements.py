@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from rich.cells import cell_len
-
+from optplan.cli.tables import aligned
 from optplan.cli.terminal import inert
 from optplan.cli.wording import amounts, are_dates, clock, listed, percent
 from optplan.core.errors import InputError
@@ -55,7 +54,7 @@ def rounds_text(follower: Follower, rounds: Sequence[Round], enforcement: Enforc
             share = f"{each.share:.4g}" if is_fair else percent(each.share)
             guaranteed = [f"{each.guaranteed[name]:,}" for name in names]
             rows.append(["" if number else show(outcome.at), each.queue, share, *guaranteed, _remark(outcome, each)])
-    lines = list(_aligned(rows, right=range(2, 3 + len(names))))
+    lines = aligned(rows, right=range(2, 3 + len(names)))
     if any(each.refused for outcome in rounds for each in outcome.entitlements):
         lines += ["", "Refused: each share is of a queue's dominant resource, and together they would pass 100%."]
     if any(outcome.scaled for outcome in rounds):
@@ -72,16 +71,6 @@ def _remark(outcome: Round, each: Entitlement) -> str:
     elif outcome.scaled and any(each.reserved.values()):
         remarks.append(f"scaled from {amounts(each.reserved)}")
     return ", ".join(remarks)
-
-
-def _aligned(rows: list[list[str]], right: range) -> Iterator[str]:
-    """A table that is never wrapped, and quick at any length."""
-    rows = [list(map(inert, row)) for row in rows]
-    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        gaps = (" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True))
-        cells = (gap + row[number] if number in right else row[number] + gap for number, gap in enumerate(gaps))
-        yield "  ".join(cells).rstrip()
 
 
 def _enforcement_lines(enforcement: Enforcement, counted: Sequence[str]) -> Iterator[str]:

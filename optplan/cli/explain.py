@@ -23,11 +23,12 @@ def explain(
     Without a result, or with one that holds no plan, name required reservations that cannot all fit.
     Exit status: 0 answered, 1 undecided, 2 bad input, 130 interrupted.
     """
-    from optplan.cli.answers import explanation_text, json_text
+    from optplan.cli.explanation_text import explanation_text
+    from optplan.formats.json_file import answer_text
 
     problem = problem_file.load()
     explanation = optplan.explain(problem, result_file, name, time_limit, on_notice=tell)
-    emit(json_text(explanation.to_dict()) if as_json else explanation_text(problem, explanation))
+    emit(answer_text(explanation.to_dict()) if as_json else explanation_text(problem, explanation))
     if explanation.interrupted:
         raise Exit(ExitStatus.INTERRUPTED)
     raise Exit(ExitStatus.FAILED if explanation.verdict == "undecided" else ExitStatus.DONE)

@@ -1,10 +1,11 @@
-"""One line on the terminal that follows the solver."""
+"""One line on the terminal that follows the work."""
 
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from optplan.cli.terminal import inert
 from optplan.cli.wording import percent
 from optplan.core.result import Progress
 
@@ -23,6 +24,20 @@ def live_progress(time_limit: float | None) -> Iterator[Callable[[Progress], Non
     console = Console(stderr=True)
     with Live(console=console, get_renderable=lambda: Text(str(line)), transient=True, redirect_stdout=False):
         yield line.update
+
+
+@contextmanager
+def live_step() -> Iterator[Callable[[str], None] | None]:
+    """On a terminal, one line that names the step. It is erased at the end."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.live import Live
+    from rich.text import Text
+
+    with Live(console=Console(stderr=True), transient=True, redirect_stdout=False, auto_refresh=False) as live:
+        yield lambda step: live.update(Text(f"{inert(step)} ..."), refresh=True)
 
 
 class ProgressLine:

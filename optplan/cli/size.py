@@ -24,7 +24,8 @@ def size(
 
     Ctrl-C stops early and keeps the best so far. Exit status: 0 a capacity, 1 none, 2 bad input, 130 interrupted.
     """
-    from optplan.cli.answers import json_text, sizing_text
+    from optplan.cli.sizing_text import sizing_text
+    from optplan.formats.json_file import answer_text
     from optplan.formats.output import check_writable, write_whole
 
     problem = problem_file.load()
@@ -35,9 +36,9 @@ def size(
     sizing = optplan.size(problem, time_limit, workers=workers, on_notice=tell)
     try:
         if output is not None:
-            write_whole(output, json_text(sizing.to_dict()))
+            write_whole(output, answer_text(sizing.to_dict()))
     finally:
-        emit(json_text(sizing.to_dict()) if as_json else sizing_text(problem, sizing))
+        emit(answer_text(sizing.to_dict()) if as_json else sizing_text(problem, sizing))
     if sizing.interrupted:
         raise Exit(ExitStatus.INTERRUPTED)
     raise Exit(ExitStatus.FAILED if sizing.capacity is None else ExitStatus.DONE)

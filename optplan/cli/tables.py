@@ -2,7 +2,7 @@
 
 import shutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from rich.cells import cell_len
 from rich.console import Console
@@ -33,13 +33,22 @@ def two_columns(rows: list[Row], title: str | None = None) -> Table:
     return table
 
 
+def aligned(rows: Sequence[Sequence[str]], right: Container[int], gap: str = "  ") -> list[str]:
+    """The lines of a table that is never wrapped, and quick at any length. The columns in `right` are flush right."""
+    rows = [list(map(inert, row)) for row in rows]
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+
+    def padded(column: int, cell: str) -> str:
+        padding = " " * (widths[column] - cell_len(cell))
+        return padding + cell if column in right else cell + padding
+
+    return [gap.join(padded(column, cell) for column, cell in enumerate(row)).rstrip() for row in rows]
+
+
 def figures(rows: Sequence[Sequence[str]]) -> str:
     """A name and its figures on each line. Figures are never cut or wrapped: a narrow terminal gets narrower gaps."""
-    rows = [[inert(cell) for cell in row] for row in rows]
-    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-    is_narrow = sys.stdout.isatty() and sum(widths) + 2 * (len(widths) - 1) > shutil.get_terminal_size().columns
-    lines = []
-    for row in rows:
-        name, *rest = ((cell, " " * (width - cell_len(cell))) for cell, width in zip(row, widths, strict=True))
-        lines.append((" " if is_narrow else "  ").join(["".join(name), *(padding + cell for cell, padding in rest)]))
-    return "".join(line.rstrip() + "\n" for line in lines)
+    right = range(1, len(rows[0]))
+    lines = aligned(rows, right)
+    if sys.stdout.isatty() and max(map(cell_len, lines)) > shutil.get_terminal_size().columns:
+        lines = aligned(rows, right, gap=" ")
+    return "".join(line + "\n" for line in lines)

@@ -45,8 +45,16 @@ def read_document(source: Source, kind: str, read: Callable[[str], Any] = read_j
 
 def document_text(data: dict[str, Any]) -> str:
     """ASCII JSON, with one reservation on each line so that two files can be compared by `diff`."""
-    entries = [f'  "{key}": {_lines(value)}' for key, value in data.items()]
-    return "{\n" + ",\n".join(entries) + "\n}\n"
+    return _object_text(data, _lines)
+
+
+def answer_text(data: dict[str, Any]) -> str:
+    """ASCII JSON, with one key on each line."""
+    return _object_text(data, json.dumps)
+
+
+def _object_text(data: dict[str, Any], written: Callable[[object], str]) -> str:
+    return "{\n" + ",\n".join(f'  "{key}": {written(value)}' for key, value in data.items()) + "\n}\n"
 
 
 def _lines(value: object) -> str:

@@ -1,23 +1,14 @@
-"""The answers of `explain` and `size`, for a person or as JSON."""
+"""The answer of `explain`, for a person."""
 
-import json
 from collections.abc import Iterator
-from typing import Any
 
 from optplan.analysis.explanation import Admission, Explanation, Shortage
-from optplan.analysis.sizing import Sizing
-from optplan.analysis.yarn_sizing import YarnSizing
 from optplan.cli.tables import Row, render, two_columns
 from optplan.cli.wording import amounts, are_dates, clock, duration, interval, limit_name, listed
 from optplan.core.problem import Placement, Problem, Reservation
 from optplan.core.skyline import span_of
 
 _MOST_ROWS, _MOST_SHORTAGES = 12, 4
-
-
-def json_text(answer: dict[str, Any]) -> str:
-    """One key on each line."""
-    return "{\n" + ",\n".join(f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in answer.items()) + "\n}\n"
 
 
 def explanation_text(problem: Problem, explanation: Explanation) -> str:
@@ -117,40 +108,3 @@ def _admission_rows(admission: Admission, runs: str) -> Iterator[Row]:
     if dropped:
         scope = "any plan" if admission.whole else f"re-planning the {admission.neighbours:,} nearest"
         yield "", f"{scope} drops at least that much" if admission.least else "the least found; less may be possible"
-
-
-def sizing_text(problem: Problem, sizing: Sizing) -> str:
-    return render(two_columns(list(_sizing_rows(problem, sizing))))
-
-
-def _sizing_rows(problem: Problem, sizing: Sizing) -> Iterator[Row]:
-    today = problem.plan.capacity
-    largest = max(today, key=today.__getitem__)
-
-    def stated(capacity: dict[str, int]) -> str:
-        return f"{amounts(capacity)} ({capacity[largest] / today[largest]:.1%} of the plan's)"
-
-    for number, each in enumerate(sizing.left_out[:_MOST_ROWS]):
-        yield "" if number else "Left out", f"{each.id}: {each.reason.message}"
-    if len(sizing.left_out) > _MOST_ROWS:
-        yield "", f"and {len(sizing.left_out) - _MOST_ROWS:,} more that no capacity could admit"
-    if sizing.capacity is None:
-        yield "Capacity", "none was found that admits everything; raise --time-limit"
-    else:
-        admitted, total = len(problem.reservations) - len(sizing.left_out), len(problem.reservations)
-        yield "Capacity", stated(sizing.capacity)
-        yield "", f"a checked plan admits {admitted:,} of {total:,} reservations"
-    yield "Lower bound", "the same, so it is the smallest" if sizing.optimal else stated(sizing.lower_bound)
-    if sizing.yarn is None:
-        yield "YARN needs", "unknown: its default agent did not finish in its share of the time"
-    else:
-        yield "YARN needs", stated(sizing.yarn.capacity)
-        yield from _yarn_rows(sizing.yarn)
-    yield "Time", f"{sizing.seconds:.1f} s" + (", interrupted" if sizing.interrupted else "")
-
-
-def _yarn_rows(yarn: YarnSizing) -> Iterator[Row]:
-    if yarn.refused_at:
-        yield "", f"by bisection: its default agent refuses some at {amounts(yarn.refused_at)}"
-    if yarn.never_admitted:
-        yield "", f"not counting {listed(yarn.never_admitted)}, which it refuses even at {amounts(yarn.most_tried)}"
