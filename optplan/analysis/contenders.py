@@ -13,7 +13,7 @@ from optplan.core.budget import Budget
 from optplan.core.objective import reservation_values
 from optplan.core.problem import Problem
 from optplan.core.result import Result
-from optplan.grid.words import listed
+from optplan.core.words import listed
 from optplan.portfolio import solve
 from optplan.portfolio.heuristics import run_agent
 from optplan.portfolio.interrupts import noting_interrupts

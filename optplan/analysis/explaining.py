@@ -15,13 +15,13 @@ from optplan.core.errors import InputError
 from optplan.core.objective import OBJECTIVES, reservation_values
 from optplan.core.problem import Interpreter, Problem, Schedule
 from optplan.core.result import Result
+from optplan.core.words import listed
 from optplan.exact import warm_up
 from optplan.formats.json_file import Source
 from optplan.formats.places import near_miss_hint, quote
 from optplan.formats.problem_file import load
 from optplan.formats.result_file import load_result
 from optplan.grid.build import build_instance
-from optplan.grid.words import listed
 from optplan.portfolio.reasons import Judge
 
 # A result's own figures may be wrong or out of date while its plan still holds.

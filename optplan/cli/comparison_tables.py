@@ -6,7 +6,7 @@ from pathlib import PurePath
 from typing import TypeVar
 
 from optplan.analysis.comparison import Comparison, Loss, Refusals, Row
-from optplan.cli.wording import duration, listed
+from optplan.core.words import duration, listed
 
 Cells = list[list[str]]
 _Figure = TypeVar("_Figure")

@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 from optplan.checker import check_schedule
 from optplan.cli.terminal import inert
-from optplan.cli.wording import are_dates, clock
 from optplan.core.changes import Changes, Losses
 from optplan.core.problem import Problem
 from optplan.core.result import Result
 from optplan.core.skyline import Span, span_of
+from optplan.core.words import are_dates, clock
 
 NAMED_OF_EACH = 10
 # Longer ids do not push the other rows out.

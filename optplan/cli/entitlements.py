@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from optplan.cli.tables import aligned
 from optplan.cli.terminal import inert
-from optplan.cli.wording import amounts, are_dates, clock, listed, percent
 from optplan.core.errors import InputError
+from optplan.core.words import amounts, are_dates, clock, listed, percent
 from optplan.formats.json_file import document_text
 from optplan.system.entitlements import Entitlement, Round
 from optplan.system.follower import Follower

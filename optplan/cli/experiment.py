@@ -30,7 +30,7 @@ def experiment(
     2 bad input, 130 interrupted.
     """
     from optplan.cli.sweep_display import counting_runs, summary_table
-    from optplan.cli.wording import listed
+    from optplan.core.words import listed
     from optplan.experiments.grid import runs_of
     from optplan.experiments.outputs import write_outputs
     from optplan.experiments.rows import rows_of

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from optplan.analysis.explanation import Admission, Explanation, Shortage
 from optplan.cli.tables import Row, render, two_columns
-from optplan.cli.wording import amounts, are_dates, clock, duration, interval, limit_name, listed
 from optplan.core.problem import Placement, Problem, Reservation
 from optplan.core.skyline import span_of
+from optplan.core.words import amounts, are_dates, clock, duration, interval, limit_name, listed
 
 _MOST_ROWS, _MOST_SHORTAGES = 12, 4
 

@@ -64,8 +64,8 @@ class Scheduling:
     site: Annotated[str | None, Option(metavar="FILE", help="The yarn-site.xml that goes with --config.")] = None
 
     def follower(self, live: "LivePlan") -> "Follower":
+        from optplan.core.words import listed
         from optplan.formats.places import quote
-        from optplan.grid.words import listed
         from optplan.system.configuration import read_queues
         from optplan.system.follower import Follower
         from optplan.system.queue_paths import full_path

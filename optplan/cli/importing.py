@@ -71,7 +71,7 @@ def import_trace(
 
 
 def _account(problem: "optplan.Problem") -> Iterator[tuple[str, str]]:
-    from optplan.cli.wording import amounts, interval
+    from optplan.core.words import amounts, interval
 
     source, jobs = problem.source or {}, problem.reservations
     options, made_up = source["options"], source["made_up"]

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from optplan.cli.terminal import inert
-from optplan.cli.wording import percent
 from optplan.core.result import Progress
+from optplan.core.words import percent
 
 
 @contextmanager

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from optplan.analysis.sizing import Sizing
 from optplan.analysis.yarn_sizing import YarnSizing
 from optplan.cli.tables import Row, render, two_columns
-from optplan.cli.wording import amounts, listed
 from optplan.core.problem import Problem
+from optplan.core.words import amounts, listed
 
 _MOST_ROWS = 12
 

@@ -10,9 +10,9 @@ from optplan.analysis.bottlenecks import bottlenecks
 from optplan.analysis.utilisation import utilisation
 from optplan.cli.tables import Row, render, two_columns
 from optplan.cli.timetable import timetable
-from optplan.cli.wording import duration, interval, limit_name, percent
 from optplan.core.problem import Problem
 from optplan.core.result import Criterion, Objective, Result
+from optplan.core.words import duration, interval, limit_name, percent
 
 SMALL_PROBLEM = 30
 NAMED_PER_REASON = 3

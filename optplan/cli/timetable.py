@@ -5,10 +5,10 @@ from itertools import pairwise
 from rich.table import Table
 
 from optplan.cli.terminal import inert
-from optplan.cli.wording import are_dates, clock, duration
 from optplan.core.problem import Interpreter, Problem, Reservation
 from optplan.core.result import Outcome, Result
 from optplan.core.skyline import Span, gang_box, hull
+from optplan.core.words import are_dates, clock, duration
 
 CHART_WIDTH = 24
 

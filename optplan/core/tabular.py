@@ -1,14 +1,14 @@
 """A result as a table: a DataFrame, and the HTML that a notebook shows."""
 
 from collections.abc import Iterable, Iterator
-from datetime import timedelta
 from itertools import islice
 from typing import TYPE_CHECKING
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-from optplan.core.dates import DATES, EPOCH
+from optplan.core.dates import DATES
 from optplan.core.errors import InputError
 from optplan.core.result import Outcome, Result
+from optplan.core.words import clock
 
 if TYPE_CHECKING:
     import pandas
@@ -122,5 +122,4 @@ def _cell(column: str, value: str | int | None) -> str:
         return f"{value:,}"
     if value not in DATES:
         return f"{value:,} ms"
-    precision = "milliseconds" if value % 1000 else "seconds" if value % 60_000 else "minutes"
-    return (EPOCH + timedelta(milliseconds=value)).isoformat(" ", precision).replace("+00:00", " UTC")
+    return f"{clock([value])(value)} UTC"

@@ -1,9 +1,8 @@
 """A plan as CSV, for a spreadsheet."""
 
 from collections.abc import Iterator
-from datetime import timedelta
 
-from optplan.core.dates import DATES, EPOCH
+from optplan.core.dates import DATES, written_date
 from optplan.core.problem import Problem
 from optplan.core.result import Result
 from optplan.core.skyline import gang_box
@@ -33,7 +32,4 @@ def _rows(problem: Problem, result: Result, width: int) -> Iterator[list[object]
 
 def _utc(instant: int) -> str | None:
     """In the form that spreadsheets take for a date."""
-    if instant not in DATES:
-        return None
-    moment = (EPOCH + timedelta(milliseconds=instant)).replace(tzinfo=None)
-    return moment.isoformat(" ", "milliseconds" if instant % 1000 else "seconds")
+    return written_date(instant, "milliseconds" if instant % 1000 else "seconds") if instant in DATES else None

@@ -1,11 +1,11 @@
 """Instants and durations as people type them, in milliseconds. Times without a zone are UTC."""
 
 import re
-from datetime import datetime, timedelta
+from datetime import datetime
 from fractions import Fraction
 from typing import NamedTuple
 
-from optplan.core.dates import DATES, EPOCH
+from optplan.core.dates import DATES, written_date
 from optplan.core.errors import InputError
 from optplan.core.fields import MAX_NUMBER
 from optplan.core.problem import DAY, Problem
@@ -119,6 +119,4 @@ def _on_its_day(text: str, time_of_day: int, horizon: Horizon, after: int | None
 
 
 def _written(instant: int) -> str:
-    if not 0 <= instant < DATES.stop:
-        return "out of range"
-    return (EPOCH + timedelta(milliseconds=instant)).isoformat(timespec="seconds").replace("+00:00", "Z")
+    return written_date(instant, "seconds", "T") + "Z" if 0 <= instant < DATES.stop else "out of range"

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from optplan.core.problem import Interpreter, Placement, Plan, Reservation
 from optplan.core.result import Reason
 from optplan.core.skyline import FOREVER, Skyline, Vector, gang_box, vector
+from optplan.core.words import duration as readable
 from optplan.grid.instance import Job, Quotas, Task
 from optplan.grid.shapes import (
     gangs_left,
@@ -15,7 +16,6 @@ from optplan.grid.shapes import (
     period_fault,
     stage_fault,
 )
-from optplan.grid.words import duration as readable
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from optplan.core.problem import Gang, Interpreter, Placement, Plan, Reservation, Stage
 from optplan.core.skyline import FOREVER
-from optplan.grid.words import duration
+from optplan.core.words import duration
 
 
 def merged(gangs: Iterable[Gang]) -> Placement:

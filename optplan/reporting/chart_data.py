@@ -6,7 +6,7 @@ from typing import Any
 
 from optplan.core.problem import HOUR, Placement, Plan
 from optplan.core.skyline import capacity_boxes, vector
-from optplan.grid.words import user_name
+from optplan.core.words import user_name
 from optplan.reporting.horizon import has_dates, opening_span, whole_span
 from optplan.reporting.review import Entry, Review
 from optplan.reporting.tables import reason_name

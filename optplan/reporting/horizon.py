@@ -4,7 +4,7 @@ from statistics import median_low
 
 from optplan.core.problem import Problem
 from optplan.core.skyline import Span, hull, span_of
-from optplan.grid.words import are_dates
+from optplan.core.words import are_dates
 from optplan.reporting.review import Review
 
 # A window this many times longer than the whole plan means "whenever", and would crush the rest.

@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from optplan.core.skyline import Span
 from optplan.core.version import __version__
-from optplan.grid.words import clock, duration
+from optplan.core.words import clock, duration
 from optplan.reporting import headline, tables
 from optplan.reporting.chart_data import chart_data
 from optplan.reporting.review import Review

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from optplan.core.problem import HOUR, Plan
 from optplan.core.skyline import Span, gang_box, span_of
-from optplan.grid.words import duration
+from optplan.core.words import duration
 from optplan.reporting.review import Entry, Review
 
 _MB_IN_GB = 1024

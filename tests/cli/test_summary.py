@@ -5,8 +5,8 @@ import pytest
 import optplan
 from optplan.analysis.utilisation import utilisation
 from optplan.cli.summary import summary
-from optplan.cli.wording import clock, percent
 from optplan.core.result import Criterion, Prices, Run
+from optplan.core.words import clock, percent
 from optplan.formats.result_file import load_result
 from tests.support.builders import fixed, problem_dict, reservation, stage
 from tests.support.results import first_rival_wins, two_rivals
