@@ -3,8 +3,10 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
+from optplan.agents.calculators import single
+from optplan.agents.plan import Quota
 from optplan.core.errors import InputError
-from optplan.core.problem import Allocation, FixedLoad, Gang, Interpreter, Plan, Problem, Reservation
+from optplan.core.problem import Allocation, FixedLoad, Gang, Interpreter, Plan, Policy, Problem, Reservation
 from optplan.formats.places import quote
 from optplan.grid.words import duration
 from optplan.remote.journal import Holding, Journal, Run
@@ -38,7 +40,7 @@ def problem_of(plan: Plan, held: Iterable[Holding], tell: Tell) -> Problem:
     entries = [holding.request or _promise(plan, holding.parts[0], tell) for holding in held]
     return Problem(
         version=1,
-        plan=plan,
+        plan=replace(plan, policy=_as_enforced(plan)),
         fixed=tuple(entry for entry in entries if isinstance(entry, FixedLoad)),
         reservations=tuple(entry for entry in entries if isinstance(entry, Reservation)),
     )
@@ -88,6 +90,18 @@ def is_well_formed(request: Reservation) -> bool:
         min(stage.containers, stage.concurrency, stage.duration) > 0 and min(stage.capability.values()) >= 0
         for stage in request.stages
     )
+
+
+def _as_enforced(plan: Plan) -> Policy:
+    """YARN works out quotas in single precision, where 70% of 100 vcores is 69. A plan must not count on 70."""
+
+    def lowered(percent: float) -> float:
+        quota = Quota.of(plan, percent)
+        is_less = any(rounded < exact for rounded, exact in zip(quota.rounded, quota.exact, strict=True))
+        return single(single(percent) / 100) * 100 if is_less else percent
+
+    policy = plan.policy
+    return replace(policy, instantaneous_max=lowered(policy.instantaneous_max), average_max=lowered(policy.average_max))
 
 
 def _load(name: str, runs: Runs, user: str | None) -> FixedLoad:

@@ -4,6 +4,7 @@ from pathlib import Path
 import httpx
 import pytest
 
+from optplan.core.problem import percent_of
 from tests.support.chosen_plans import choose, read
 from tests.support.hadoop_files import SYSTEM, capacity_scheduler
 from tests.support.mock_manager import ORIGIN, URL, MockManager
@@ -56,6 +57,12 @@ def test_pull_takes_the_step_from_the_server_and_the_policy_from_the_file(server
     assert "without --config" not in run(f"{PULL} --config c.xml")[2]
     plan, source = read("p.json")["plan"], read("p.json")["source"]["yarn"]
     assert (plan["step"], plan["policy"]["average_max"], source["agent"]) == (5000, 40, "aligned-late")
+
+
+def test_pull_gives_a_quota_as_yarn_rounds_it(server, run):
+    assert run(f"{PULL} --policy instantaneous_max=70,average_max=50")[0] == 0
+    policy = read("p.json")["plan"]["policy"]
+    assert [percent_of(10, policy[key]) for key in ("instantaneous_max", "average_max")] == [6, 5]
 
 
 def test_pull_warns_if_the_server_hides_its_settings(server, run):

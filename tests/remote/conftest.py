@@ -1,11 +1,16 @@
 import json
 import shlex
+from functools import cache
 from pathlib import Path
 
 import pytest
+import typer
 
 from optplan.cli import main
 from tests.support.mock_manager import MockManager
+
+# Building the commands would take half the time of these tests.
+_built_once = cache(typer.main.get_command)
 
 
 @pytest.fixture
@@ -17,6 +22,7 @@ def server(monkeypatch):
 def run(capsys, tmp_path, monkeypatch):
     """Runs a command in an empty folder, after saving each keyword's value as KEYWORD.json there."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(typer.main, "get_command", _built_once)
 
     def run(command, **files):
         for name, data in files.items():

@@ -242,3 +242,27 @@ def test_a_coarser_step_leaves_what_it_does_not_divide_in_place(server, run):
     choose(run, {even: [10]})
     assert run(f"{APPLY} --yes")[0] == 0
     assert server.tenant.skylines() == planned("r.json") | {odd: before[odd]}
+
+
+def test_a_running_reservation_makes_way_without_being_deleted(server, run):
+    running = server.tenant.book("ann", 0, 30, stage(10, 10, gangs=2))
+    other = server.tenant.book("bob", 10, 30, stage(10, 10))
+    assert max(server.tenant.skylines()[running])[0] == ORIGIN + 20 * MINUTE
+    server.now = ORIGIN + MINUTE
+    run(PULL)
+    choose(run, {running: [0, 20], other: [10]})
+    assert run(f"{APPLY} --yes")[0] == 0
+    assert server.tenant.skylines() == planned("r.json")
+    assert ("delete", running) not in server.changes
+
+
+def test_a_rollback_pins_what_the_agent_would_not_take_back(server, run, swap):
+    def refuse_slack(request):
+        return is_change(request) and b'"reservation-request-interpreter":1' in request.content and refusal("no")
+
+    before = server.tenant.skylines()
+    run(f"{APPLY} --yes")
+    server.hook = refuse_slack
+    status, _, err = run(ROLLBACK)
+    assert (status, server.tenant.skylines()) == (0, before)
+    assert "back in their places, but pinned" in err
