@@ -1,15 +1,15 @@
 import os
 import textwrap
-from pathlib import Path
 
 import pytest
 
 import optplan
 from optplan.analysis.contenders import check_contender, run_contender
 from tests.support.builders import gangs, problem, reservation, stage
+from tests.support.manual import MODELS
 from tests.support.solving import accepted
 
-EXAMPLE = Path(__file__).parents[2] / "models" / "agents" / "first_fit.py"
+EXAMPLE = MODELS / "agents" / "first_fit.py"
 PAIR = problem(reservation("a", 0, 2, stage(10)), reservation("b", 0, 2, stage(10)))
 
 

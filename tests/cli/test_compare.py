@@ -1,18 +1,15 @@
 import csv
 import json
-import re
-import shlex
 from pathlib import Path
 
 import pytest
 
 import optplan
-from optplan.cli import main
 from optplan.cli.comparison_formats import FORMATS
 from tests.support.builders import problem_dict, reservation, stage
+from tests.support.manual import MODELS, blocks, exit_status, page, prompted
 from tests.support.online import THREE_LOSSES
 
-ROOT = Path(__file__).parents[2]
 OPTIONS = "--work-limit 20 --workers 1"
 
 
@@ -82,16 +79,13 @@ def test_users_text_stays_inert():
 
 
 @pytest.mark.slow
-def test_the_page_runs(tmp_path, monkeypatch, capsys):
-    page = (ROOT / "docs" / "comparing.md").read_text()
-    (tmp_path / "models").symlink_to(ROOT / "models")
-    monkeypatch.chdir(tmp_path)
-    for command in re.findall(r"^\$ optplan (.*)", page, re.MULTILINE):
-        with pytest.raises(SystemExit) as caught:
-            main([*shlex.split(command), "--work-limit", "2", "--workers", "1"])
-        assert caught.value.code == 0
+@pytest.mark.usefixtures("beside_the_models")
+def test_the_page_runs(capsys):
+    guide = page("comparing")
+    for command in prompted(guide):
+        assert exit_status(f"{command} --work-limit 2 --workers 1") == 0
         assert "no valid plan" not in capsys.readouterr().out
-    agent, script = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
-    assert agent in (ROOT / "models" / "agents" / "first_fit.py").read_text()
+    agent, script = blocks(guide, "python")
+    assert agent in (MODELS / "agents" / "first_fit.py").read_text()
     exec(script, {})
     assert "online-exact" in capsys.readouterr().out

@@ -3,8 +3,7 @@ from pathlib import Path
 import pytest
 
 from optplan.cli.example import EXAMPLES
-
-MODELS = Path(__file__).parents[2] / "models"
+from tests.support.manual import MODELS
 
 
 def test_it_writes_a_problem_and_says_what_to_do_with_it(run):

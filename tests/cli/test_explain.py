@@ -1,12 +1,12 @@
 import json
-import re
 from pathlib import Path
+
+import pytest
 
 import optplan
 from tests.support.builders import problem_dict, reservation, stage
+from tests.support.manual import page, prompted
 from tests.support.results import first_rival_wins, two_rivals
-
-ROOT = Path(__file__).parents[2]
 
 
 def lines(text):
@@ -66,9 +66,9 @@ def test_size_writes_a_plan_that_passes_the_check(run):
     assert run("size p.json --time-limit 0")[0] == 1
 
 
+@pytest.mark.usefixtures("beside_the_models")
 def test_the_commands_of_the_guide(run):
-    Path("models").symlink_to(ROOT / "models")
-    commands = re.findall(r"^\$ optplan (.*)$", (ROOT / "docs" / "explaining.md").read_text(), re.MULTILINE)
+    commands = prompted(page("explaining"))
     assert len(commands) == 4
     for command in commands:
         status, out, _ = run(f"{command} --time-limit 1" if "gpu-training" in command else command)

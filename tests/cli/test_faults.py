@@ -5,8 +5,6 @@ import os
 import signal
 import subprocess
 import sys
-import time
-from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -15,12 +13,12 @@ import pytest
 import optplan
 from optplan.workloads.generator import generate
 from tests.support.builders import problem_dict, reservation, stage
+from tests.support.processes import PATIENCE, have_ended, wait_until
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's signals and limits")]
 
 UNPROVABLE = generate("small", 60)
 EARLIER = "an earlier result"
-PATIENCE = 600  # seconds: the search may have to be compiled first
 
 
 class Command:
@@ -53,23 +51,10 @@ class Command:
     def finish(self):
         """Its status and output, once it is clear that it left no process, file or traceback behind."""
         out, err = self.process.communicate(timeout=PATIENCE)
-        wait_until(lambda: not any(map(is_running, self.children)))
+        wait_until(lambda: have_ended(self.children))
         assert "Traceback" not in err
         assert {str(path) for path in Path().rglob("*")} == {"p.json", "r.json", "temporary"}
         return self.process.returncode, out, err
-
-
-def wait_until(condition):
-    give_up = time.monotonic() + PATIENCE
-    while not condition():
-        assert time.monotonic() < give_up
-        time.sleep(0.05)
-
-
-def is_running(process):
-    with suppress(psutil.NoSuchProcess):
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    return False
 
 
 @pytest.fixture

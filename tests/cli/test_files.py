@@ -13,8 +13,8 @@ import optplan
 from optplan.cli import app
 from tests.support.builders import problem_dict, reservation, stage
 from tests.support.files import CSV, TWO_AM, canonical
+from tests.support.manual import fenced, page
 
-ROOT = Path(__file__).parents[2]
 SETTINGS = "--step 1m --capacity memory=100GiB --capacity vcores=100"
 QUICK = "--engine greedy-early"
 NAMES = ["</script><b>", "=1+1", "[red]x", "a b/ü", ":smile:", "\x1b[2Jx", "two\nlines"]
@@ -122,11 +122,10 @@ def test_schema(run, arguments, key):
     assert (status, key in json.loads(out)["required"]) == (0, True)
 
 
+@pytest.mark.usefixtures("beside_the_models")
 def test_the_page_on_files(run):
-    Path("models").symlink_to(ROOT / "models")
-    blocks = re.findall(r"```(\w*)\n(.*?)```", (ROOT / "docs" / "files.md").read_text(), re.DOTALL)
     problems = []
-    for language, text in blocks:
+    for language, text in fenced(page("files")):
         if language in ("json", "yaml", "csv"):
             Path(f"p.{language}").write_text(text)
             settings = {"step": "1m", "capacity": "memory=100GiB,vcores=100"} if language == "csv" else {}

@@ -7,15 +7,15 @@ import pytest
 
 from optplan.cli import entitlements
 from tests.support.builders import fixed, problem_dict, reservation, stage
+from tests.support.manual import MODELS, blocks, page
 
-ROOT = Path(__file__).parents[2]
-GUIDE = (ROOT / "docs" / "reservation-system.md").read_text(encoding="utf-8")
+GUIDE = page("reservation-system")
 EXAMPLE = "follow models/yarn/promised.json"
 
 
 @pytest.fixture(autouse=True)
 def models(tmp_path):
-    shutil.copytree(ROOT / "models" / "yarn", tmp_path / "models" / "yarn")
+    shutil.copytree(MODELS / "yarn", tmp_path / "models" / "yarn")
 
 
 def held(name, start, end, amount, **keys):
@@ -36,7 +36,7 @@ def test_the_guide_shows_what_the_commands_print(run):
 
 def test_the_guides_python_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    (code,), names = re.findall(r"```python\n(.*?)```", GUIDE, re.DOTALL), {}
+    (code,), names = blocks(GUIDE, "python"), {}
     exec(code, names)
     assert names["system"].list("etl") == []
 

@@ -1,14 +1,12 @@
 import json
 import re
-import shlex
 from pathlib import Path
 
 import pytest
 
-from optplan.cli import main
 from tests.support.builders import problem_dict, reservation, stage
+from tests.support.manual import blocks, exit_status, page
 
-ROOT = Path(__file__).parents[2]
 URGENT = reservation("b\x1b[2J", 0, 2, stage(10, 2))
 
 
@@ -79,16 +77,12 @@ def test_a_result_of_another_problem_gets_a_warning(run, promised):
     assert "r2.json was made for another problem" in run("replan p.json --from r2.json")[2]
 
 
-def test_the_guide_runs(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    Path("models").symlink_to(ROOT / "models")
-    guide = (ROOT / "docs" / "replanning.md").read_text()
-    lines = "".join(re.findall(r"```sh\n(.*?)```", guide, re.DOTALL)).replace("\\\n", "").splitlines()
+@pytest.mark.usefixtures("beside_the_models")
+def test_the_guide_runs(capsys):
+    lines = "".join(blocks(page("replanning"), "sh")).replace("\\\n", "").splitlines()
     for line in lines:
         # Quick and repeatable, where the guide's defaults would go on to a proof.
-        limit = ["--engine", "search", "--work-limit", "0.1"] if line.split()[1] != "check" else []
-        with pytest.raises(SystemExit) as caught:
-            main([*shlex.split(line)[1:], *limit])
-        assert caught.value.code == 0, line
+        limit = " --engine search --work-limit 0.1" if line.split()[1] != "check" else ""
+        assert exit_status(line.removeprefix("optplan") + limit) == 0, line
     assert re.search(r"Added +incident-replay", capsys.readouterr().out)
     assert len(lines) >= 5

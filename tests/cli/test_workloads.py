@@ -8,9 +8,8 @@ import pytest
 from optplan import load
 from optplan.workloads.families import FAMILIES
 from optplan.workloads.generator import generate
+from tests.support.manual import page
 from tests.support.traces import swf_line, swf_text
-
-PAGE = Path(__file__).parents[2] / "docs" / "workloads.md"
 
 
 def test_import_writes_the_problem_and_gives_an_account(run):
@@ -39,7 +38,7 @@ def test_generate_passes_on_every_option(run):
 
 def test_the_help_and_the_page_name_every_family(run):
     assert set(FAMILIES) <= set(re.findall(r"\w+", run("generate --help")[1]))
-    assert all(f"| `{family}` |" in PAGE.read_text(encoding="utf-8") for family in FAMILIES)
+    assert all(f"| `{family}` |" in page("workloads") for family in FAMILIES)
 
 
 @pytest.mark.parametrize(
@@ -64,5 +63,5 @@ def test_bad_input_gets_a_message(command, cause, run):
 
 def test_the_commands_of_the_page_run(run):
     Path("KTH-SP2-1996-2.1-cln.swf.gz").write_bytes(gzip.compress(swf_text(6).encode()))
-    commands = re.findall(r"^optplan (.*)$", PAGE.read_text(encoding="utf-8"), re.MULTILINE)
+    commands = re.findall(r"^optplan (.*)$", page("workloads"), re.MULTILINE)
     assert [run(command)[0] for command in commands] == [0] * 3

@@ -1,6 +1,4 @@
 import json
-import re
-from pathlib import Path
 
 import pytest
 
@@ -13,9 +11,9 @@ from optplan.workloads.generator import generate
 from optplan.workloads.traces.files import TraceFile
 from optplan.workloads.traces.importing import import_problem
 from optplan.workloads.traces.recipe import Recipe
+from tests.support.manual import MODELS, blocks, page
 from tests.support.traces import swf_text
 
-ROOT = Path(__file__).parents[2]
 SPEC = """
 engines = ["greedy-early", "mine.py:agent"]
 seeds = 2
@@ -134,8 +132,7 @@ def test_a_fault_is_named_before_any_work(old, new, cause, runs):
 
 
 def test_the_page_shows_the_shipped_experiment_and_another_that_can_run(runs, tmp_path):
-    page = (ROOT / "docs" / "experiments.md").read_text(encoding="utf-8")
-    shipped, other = re.findall(r"```toml\n(.*?)```", page, re.DOTALL)
-    assert shipped == (ROOT / "models" / "experiments" / "load.toml").read_text(encoding="utf-8")
+    shipped, other = blocks(page("experiments"), "toml")
+    assert shipped == (MODELS / "experiments" / "load.toml").read_text(encoding="utf-8")
     (tmp_path / "kth.swf.gz").write_text(swf_text(5))
     assert len(runs(other)) == 2 * 3 * 2 * 2

@@ -6,11 +6,11 @@ import os
 import signal
 import subprocess
 import sys
-import time
-from contextlib import suppress
 
 import psutil
 import pytest
+
+from tests.support.processes import have_ended, wait_until
 
 pytestmark = pytest.mark.slow
 
@@ -50,22 +50,6 @@ def start(tmp_path):
     for process in started:
         process.kill()
         process.wait()
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 600
-    while not (answer := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-    return answer
-
-
-def have_ended(processes):
-    for process in processes:
-        with suppress(psutil.NoSuchProcess):
-            if process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
-                return False
-    return True
 
 
 def held(folder):

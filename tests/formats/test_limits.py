@@ -1,5 +1,4 @@
 import json
-from pathlib import Path
 
 import pytest
 
@@ -9,15 +8,15 @@ from optplan.formats import limits, reading
 from optplan.grid.periods import MAX_OCCURRENCES
 from tests.support.builders import problem_dict, reservation, stage
 from tests.support.files import CSV, SETTINGS, complaint, saved
+from tests.support.manual import page
 
 HEADER, ROW, *_ = CSV.splitlines(keepends=True)
 
 
 def test_the_page_states_each_limit():
-    page = (Path(__file__).parents[2] / "docs" / "limits.md").read_text()
     stated = {name: value for name, value in (vars(limits) | vars(reading)).items() if name.startswith("MAX_")}
     for name, value in (stated | {"occurrences": MAX_OCCURRENCES}).items():
-        assert (f" {value // 2**20} MiB" if name.endswith("BYTES") else f" {value:,} ") in page
+        assert (f" {value // 2**20} MiB" if name.endswith("BYTES") else f" {value:,} ") in page("limits")
     assert (fields.MAX_NUMBER, fields.MAX_TOTAL) == (10**15, 2**61)
 
 

@@ -1,5 +1,4 @@
 import json
-from pathlib import Path
 
 import pytest
 from jsonschema import Draft202012Validator
@@ -7,9 +6,8 @@ from jsonschema import Draft202012Validator
 import optplan
 from optplan.formats.schema import problem_schema, result_schema
 from tests.support.files import canonical
+from tests.support.manual import MODELS
 from tests.support.results import first_rival_wins
-
-MODELS = Path(__file__).parents[2] / "models"
 
 
 @pytest.mark.parametrize("schema", [problem_schema, result_schema])

@@ -1,19 +1,17 @@
 import json
 import re
-import shlex
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 import optplan
-from optplan.cli import main
 from optplan.core.result import Progress
 from tests.reporting.pages import HOSTILE, Page, hostile, replanned, result_dict
+from tests.support import manual
 from tests.support.builders import fixed, ms, problem_dict, quotas, reservation, stage
 from tests.support.results import first_rival_wins, two_rivals
 
-ROOT = Path(__file__).parents[2]
 HOUR = 3600
 
 
@@ -137,11 +135,9 @@ def test_the_function_writes_what_it_returns_and_spares_its_inputs(tmp_path):
 def test_the_guide_runs(tmp_path, monkeypatch):
     """With an agent in place of the solvers, which would take seconds."""
     monkeypatch.chdir(tmp_path)
-    blocks = dict(re.findall(r"```(\w+)\n(.*?)```", (ROOT / "docs" / "report.md").read_text("utf-8"), re.DOTALL))
+    blocks = dict(manual.fenced(manual.page("report")))
     for line in blocks["sh"].replace("--time-limit", "--engine greedy-early --time-limit").splitlines():
-        with pytest.raises(SystemExit) as caught:
-            main(shlex.split(line)[1:])
-        assert caught.value.code == 0, line
+        assert manual.exit_status(line.removeprefix("optplan")) == 0, line
     assert "<title>etl-night.json: Valid plan" in Path("report.html").read_text("utf-8")
     exec(blocks["python"].replace("time_limit", "engine='greedy-early', time_limit"), {})
     assert "<title>Tuesday night: Valid plan" in Path("report.html").read_text("utf-8")

@@ -1,5 +1,4 @@
 import random
-from pathlib import Path
 
 import pytest
 
@@ -16,8 +15,8 @@ from tests.support.hadoop_files import (
     saved,
     site,
 )
+from tests.support.manual import MODELS, ROOT
 
-ROOT = Path(__file__).parents[2]
 SAMPLES = ROOT.parent / "shared" / "yarn" / "samples"
 CLASSES = "org.apache.hadoop.yarn.server.resourcemanager.reservation."
 PLAN = '<queue name="plan"><reservation/>{}</queue>'
@@ -204,7 +203,7 @@ def test_a_refusal_names_the_place_and_the_cause(queue, texts, message):
 
 @pytest.mark.parametrize("name", ["capacity-scheduler.xml", "fair-scheduler.xml"])
 def test_a_damaged_file_gives_queues_or_a_clear_error(tmp_path, name):
-    rng, text, outcomes = random.Random(0), (ROOT / "models" / "yarn" / name).read_text(), set()
+    rng, text, outcomes = random.Random(0), (MODELS / "yarn" / name).read_text(), set()
     values = [place + 1 for place, letter in enumerate(text) if letter == ">"]
     for _ in range(150):
         place, junk = rng.choice(values), rng.choice(["-", "9" * 30, "1e9", "${", "${a}", ".", ",", "٣", "<a/>", "\0"])

@@ -1,6 +1,4 @@
-import re
 from dataclasses import replace
-from pathlib import Path
 from random import Random
 
 import pytest
@@ -13,6 +11,7 @@ from optplan.checker import check_schedule
 from optplan.system import LivePlan, RefusedError
 from tests.support.builders import fixed, gangs, ms, problem, quotas, reservation, stage
 from tests.support.live import ids, live_plan, skyline
+from tests.support.manual import blocks, page
 from tests.support.random_problems import random_problem
 
 FULL = stage(10)
@@ -250,9 +249,7 @@ def test_after_any_calls_the_plan_is_valid_and_its_load_is_that_of_its_bookings(
 
 
 def test_the_guide_runs():
-    blocks = re.findall(
-        r"```python\n(.*?)```", (Path(__file__).parents[2] / "docs/live-plan.md").read_text(), re.DOTALL
-    )
+    examples = blocks(page("live-plan"), "python")
     # One core and no compiled search are enough for it.
-    exec("".join(blocks).replace("time_limit=10", "engine='cpsat', time_limit=60, workers=1"), {})
-    assert len(blocks) == 3
+    exec("".join(examples).replace("time_limit=10", "engine='cpsat', time_limit=60, workers=1"), {})
+    assert len(examples) == 3

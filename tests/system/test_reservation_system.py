@@ -10,6 +10,7 @@ from optplan.system.configuration import Queue
 from optplan.system.reservation_system import ReservationSystem
 from tests.support.builders import reservation, stage
 from tests.support.hadoop_files import CLUSTER, capacity_scheduler, fair_scheduler, saved, site
+from tests.support.live import ids
 
 PLAN = Plan(1000, {"memory": 10, "vcores": 10}, calculator="default")
 
@@ -23,10 +24,6 @@ def clock():
 def system(clock):
     queues = [Queue(path, PLAN) for path in ("root.a", "root.x.b", "root.y.b")]
     return ReservationSystem(queues, clock=lambda: clock.now)
-
-
-def ids(bookings):
-    return [booking.reservation.id for booking in bookings]
 
 
 def refusal(call, *arguments, **options):

@@ -1,15 +1,15 @@
 import runpy
-from pathlib import Path
 
 import optplan
 from optplan.analysis.custom.child import decisions
 from optplan.checker import check_schedule
 from optplan.core.problem import Allocation, Gang
 from tests.support.builders import fixed, problem, quotas, reservation, stage
+from tests.support.manual import MODELS
 from tests.support.online import without_demands
 from tests.support.random_problems import random_problem
 
-EXAMPLE = Path(__file__).parents[3] / "models" / "agents" / "first_fit.py"
+EXAMPLE = MODELS / "agents" / "first_fit.py"
 
 
 def shown(tiny):
