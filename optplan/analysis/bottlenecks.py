@@ -9,7 +9,7 @@ from optplan.core.result import Prices, Result
 from optplan.grid.build import build_instance
 from optplan.grid.periods import extent
 from optplan.grid.room import Room
-from optplan.portfolio.reasons import Judge
+from optplan.portfolio.reasons import NO_PLACEMENT, Judge
 
 _BLOCKS = (21_600_000, 7_200_000, 3_600_000, 900_000, 300_000, 60_000, 10_000, 1000)
 _FEWEST_BLOCKS, _MOST_BLOCKS, _DEAREST_BLOCKS = 10, 10_000, 4
@@ -76,7 +76,9 @@ def _short_rows(problem: Problem, result: Result) -> Iterator[tuple[_Key, _Row]]
     schedule = {index: each.gangs for index, each in enumerate(result.reservations) if each.gangs}
     judge, room = Judge(problem, instance), Room(problem, instance, schedule)
     for job in instance.jobs:
-        if job.index in schedule or not job.tasks or judge.impossibility(job):
+        if job.index in schedule or not job.tasks:
+            continue
+        if result.reservations[job.index].reason == NO_PLACEMENT or judge.impossibility(job):
             continue
         reservation, capacity = problem.reservations[job.index], room.capacity(job)
         found, short = judge.shortage(job, capacity)

@@ -12,9 +12,7 @@ from optplan.grid.build import build_instance
 from optplan.grid.fitting import RULED_OUT, Fit
 from optplan.grid.instance import Instance
 from optplan.grid.room import Room
-from optplan.portfolio.reasons import impossibilities
-
-_NO_PLACEMENT = Reason("no_placement", "even alone, no placement of its stages stays within the limits")
+from optplan.portfolio.reasons import NO_PLACEMENT, impossibilities
 
 
 class Least(NamedTuple):
@@ -53,7 +51,7 @@ class Prober:
     def impossibility(self, problem: Problem, reservation: Reservation) -> Reason | None:
         """The proof, if one is found, that it does not fit even alone."""
         alone = replace(problem, reservations=(reservation,))
-        return impossibilities(alone).get(0) or (_NO_PLACEMENT if self.fit(alone).ruled_out else None)
+        return impossibilities(alone).get(0) or (NO_PLACEMENT if self.fit(alone).ruled_out else None)
 
     def least(self, setting: Callable[[int], Problem], first: int, last: int) -> Least | None:
         """The least amount from `first` to `last` whose setting has room. More must never mean less room."""

@@ -9,8 +9,11 @@ from optplan.grid.fitting import Fit, Limit, fit, is_overfull, least_area
 from optplan.grid.instance import Instance, Job
 from optplan.grid.room import Room
 from optplan.grid.words import interval, listed, user_name
+from optplan.portfolio.placing import thorough_fit
 
 _LEFT_OUT = Reason("left_out", "it would fit into the plan as it stands")
+NO_PLACEMENT = Reason("no_placement", "even alone, no placement of its stages stays within the limits")
+_UNDECIDED = Reason("undecided", "even alone, no way was found to place its stages, though none was ruled out")
 
 
 def rejection_reasons(problem: Problem, instance: Instance, schedule: Schedule) -> dict[int, Reason]:
@@ -19,7 +22,7 @@ def rejection_reasons(problem: Problem, instance: Instance, schedule: Schedule) 
     if not rejected:
         return {}
     judge, room = Judge(problem, instance), Room(problem, instance, schedule)
-    return {job.index: judge.impossibility(job) or judge.obstacle(job, room) for job in rejected}
+    return {job.index: judge.reason(job, room) for job in rejected}
 
 
 def impossibilities(problem: Problem) -> dict[int, Reason]:
@@ -35,14 +38,22 @@ class Judge:
         self._alone = Room(problem, instance, {})
         self._is_flat = len(instance.free.levels) == 1 and not instance.quotas
 
+    def reason(self, job: Job, room: Room) -> Reason:
+        """The other reservations are blamed only if the job is known to fit without them."""
+        if proof := self.impossibility(job):
+            return proof
+        obstacle = self.obstacle(job, room)
+        if obstacle is _LEFT_OUT or self._plainly_fits(job):
+            return obstacle
+        alone = thorough_fit(self._instance, self._step, job, self._alone)
+        return obstacle if alone.placement else NO_PLACEMENT if alone.ruled_out else _UNDECIDED
+
     def impossibility(self, job: Job) -> Reason | None:
         """The proof, if one is found, that no plan on the grid accepts the job."""
-        # On level capacity, a job was made only if each stage fits, and all of them in order.
-        is_plain = self._is_flat and not job.started
-        if is_plain and (job.interpreter is not Interpreter.ALL or len(job.tasks) == 1):
+        if self._plainly_fits(job):
             return None
         capacity = self._alone.capacity(job)
-        if is_plain and not any(is_overfull(job, limit) for limit in capacity):
+        if self._is_flat and not job.started and not any(is_overfull(job, limit) for limit in capacity):
             return None
         found, short = self.shortage(job, capacity)
         if found.ruled_out:
@@ -91,6 +102,10 @@ class Judge:
             found = fit(job, suspects + others, self._step)
         demands = [task.demand for task in job.tasks] + [box.amounts for box in job.started_boxes]
         return found, [limit for limit in suspects if any(demand[limit.resource] for demand in demands)] or suspects
+
+    def _plainly_fits(self, job: Job) -> bool:
+        """On level capacity, a job was made only if each stage fits, and all of them in order."""
+        return self._is_flat and not job.started and (job.interpreter is not Interpreter.ALL or len(job.tasks) == 1)
 
     def _lack(self, job: Job, found: Fit, short: list[Limit], holders: str) -> str:
         if found.ruled_out:

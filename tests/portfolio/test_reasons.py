@@ -11,7 +11,7 @@ from tests.support.brute_force import _is_valid, _placements
 from tests.support.builders import fixed, gangs, problem, quotas, reservation, stage
 from tests.support.random_problems import random_problem
 
-IMPOSSIBLE = ("invalid_request", "window_too_short", "too_large", "user_quota")
+IMPOSSIBLE = ("invalid_request", "window_too_short", "too_large", "user_quota", "no_placement")
 
 
 def reasons(problem, schedule):
@@ -75,6 +75,14 @@ def test_one_that_would_fit_is_not_called_crowded_out():
     assert last_reason(reservation("a", 0, 1, stage(4))) == "left_out: it would fit into the plan as it stands"
 
 
+def test_nobody_else_is_blamed_for_stages_that_must_overlap():
+    assert last_reason(reservation("a", 0, 3, stage(6, duration=2), stage(5, duration=2))).startswith("no_placement")
+
+
+def test_nobody_else_is_blamed_where_it_is_open_whether_it_fits_alone():
+    assert last_reason(reservation("a", 0, 2, stage(6), stage(6), stage(6))).startswith("undecided: even alone")
+
+
 def test_every_claim_agrees_with_brute_force():
     for seed in range(120):
         drawn = optplan.load(random_problem(seed))
@@ -84,6 +92,8 @@ def test_every_claim_agrees_with_brute_force():
         for index, reason in reasons(drawn, schedule).items():
             others = {} if reason.code in IMPOSSIBLE else schedule
             fits = any(_is_valid(drawn, others | {index: each}) for each in options[index])
+            if reason.code in ("crowded_out", "user_quota_taken"):
+                assert any(_is_valid(drawn, {index: each}) for each in options[index]), (seed, index, reason)
             if not any(hedge in reason.message for hedge in ("no way was found", "the first place")):
                 assert fits == (reason.code == "left_out"), (seed, index, reason)
 

@@ -40,6 +40,24 @@ class Extremes:
 
     def __init__(self, job: Job, early: Placement, late: Placement) -> None:
         self._early, self._late, self._shifts = job.boxes(early), job.boxes(late), job.shifts
+        self._job, self._placements = job, (early, late)
+
+    def collide(self, limit: Limit) -> bool:
+        """Whether the gangs that run at some instant in every placement are too much together."""
+        left = limit.left.copy()
+        for task in self._job.tasks:
+            early, late = ([gang for gang in side if gang.stage == task.stage] for side in self._placements)
+            rises: dict[int, int] = defaultdict(int)
+            for gang in late:
+                rises[gang.start] += gang.count * task.demand[limit.resource]
+            for gang in early:
+                rises[gang.start + task.duration] -= gang.count * task.demand[limit.resource]
+            for start, end, held in Profile.of(rises).runs(self._job.release, self._job.deadline):
+                if held > 0:
+                    if left.least(start, end) < held:
+                        return True
+                    left.take(start, end, held)
+        return False
 
     def overfill(self, limit: Limit) -> bool:
         """Whether some interval has less left than the job must hold in it."""
