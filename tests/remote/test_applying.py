@@ -94,6 +94,17 @@ def test_a_finished_run_rolls_back_to_the_original_definitions_once(server, run,
     assert run(ROLLBACK)[0] == 2
 
 
+def test_a_replan_is_applied_on_top_and_both_roll_back_in_turn(server, run, swap):
+    before = server.tenant.skylines()
+    run(f"{APPLY} --yes")
+    replan = f"replan p.json --from r.json --cancel {swap[2]} --engine greedy-early -o r2.json --save-problem p2.json"
+    assert run(replan)[0] == run(f"yarn apply {URL} p2.json r2.json --yes --cancel {swap[2]}")[0] == 0
+    assert server.tenant.skylines() == planned("r2.json")
+    for earlier in (planned("r.json"), before):
+        assert run(ROLLBACK)[0] == 0
+        assert server.tenant.skylines() == earlier
+
+
 def test_an_interrupted_rollback_can_be_run_again(server, run, swap):
     before = server.tenant.skylines()
     run(f"{APPLY} --yes")
