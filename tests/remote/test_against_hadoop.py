@@ -2,7 +2,6 @@
 
 import random
 import signal
-import socket
 import subprocess
 import sys
 import time
@@ -17,7 +16,7 @@ import pytest
 
 from tests.support.chosen_plans import read
 from tests.support.hadoop_files import SYSTEM, capacity_scheduler, fair_scheduler
-from tests.support.resource_manager import resource_manager
+from tests.support.resource_manager import free_ports, resource_manager
 from tests.support.yarn_calls import MINUTE, Tenant, planned, stage
 
 pytestmark = pytest.mark.hadoop
@@ -166,9 +165,8 @@ def test_a_standby_leads_to_the_active_server(tmp_path, run):
     prefix = "yarn.resourcemanager."
     pair = {"ha.enabled": "true", "ha.rm-ids": "rm1,rm2", "ha.automatic-failover.enabled": "false"}
     services = ("", "scheduler.", "resource-tracker.", "admin.", "webapp.")
-    with ExitStack() as stack:
-        for key in (f"{service}address.{name}" for service in services for name in ("rm1", "rm2")):
-            pair[key] = f"127.0.0.1:{stack.enter_context(socket.create_server(('127.0.0.1', 0))).getsockname()[1]}"
+    keys = [f"{service}address.{name}" for service in services for name in ("rm1", "rm2")]
+    pair |= {key: f"127.0.0.1:{port}" for key, port in zip(keys, free_ports(), strict=False)}
     with ExitStack() as stack:
         urls = []
         for name in ("rm1", "rm2"):

@@ -1,6 +1,7 @@
 """A real ResourceManager in a JVM of its own, on loopback."""
 
 import os
+import socket
 import subprocess
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -15,6 +16,16 @@ _JVM_OPTIONS = ["--add-opens=java.base/java.lang=ALL-UNNAMED", "-XX:TieredStopAt
 class Running(NamedTuple):
     url: str
     pid: int
+
+
+def free_ports():
+    """Below those that the system hands out, any of which a socket could get before the server has started."""
+    for port in range(20_000 + os.getpid() % 500 * 20, 32_000):
+        try:
+            socket.create_server(("127.0.0.1", port)).close()
+        except OSError:
+            continue
+        yield port
 
 
 @contextmanager
