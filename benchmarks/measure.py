@@ -93,7 +93,7 @@ def _judged(row: Row, problem: Problem, path: Path, usage: Usage) -> Row:
     planning_seconds = run.get("planning_seconds", run["seconds"])
     row = replace(row, planning_seconds=planning_seconds, versions=run["versions"])
     row = replace(row, note="; ".join(run.get("warnings", ())))
-    if result.status in ("infeasible", "unknown"):
+    if not result.has_plan:
         return replace(row, outcome="no plan")
     row = replace(row, outcome="valid", value=_true_value(problem, result))
     if violations := check_result(problem, result):

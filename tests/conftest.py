@@ -1,10 +1,15 @@
 import json
 import sys
+from functools import cache
 from pathlib import Path
 
 import pytest
+import typer
 
 from tests.support.manual import MODELS, exit_status
+
+# Building the commands would take half the time of a short test.
+_built_once = cache(typer.main.get_command)
 
 
 @pytest.fixture(autouse=True)
@@ -18,6 +23,7 @@ def fresh_highs():
 def run(capsys, tmp_path, monkeypatch):
     """Runs a command in an empty folder, after saving each keyword's value as KEYWORD.json there."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(typer.main, "get_command", _built_once)
 
     def run(command, **files):
         for name, data in files.items():

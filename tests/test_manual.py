@@ -1,18 +1,14 @@
 """The first examples that a newcomer meets, and the links between the pages."""
 
 import re
-from pathlib import Path
 
 import pytest
 
-from optplan.cli import main
+from tests.support import manual
+from tests.support.manual import ROOT, blocks, exit_status
 
-ROOT = Path(__file__).parent.parent
+README = (ROOT / "README.md").read_text("utf-8")
 PAGES = [ROOT / "README.md", ROOT / "models" / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-
-
-def block(page, language):
-    return re.search(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)[1]
 
 
 def anchors(page):
@@ -22,18 +18,17 @@ def anchors(page):
 
 def test_the_readme_gives_the_plan_that_it_shows(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    for command in block("README.md", "sh").splitlines():
-        with pytest.raises(SystemExit, match="0"):
-            main(command.split()[1:])
-    shown = re.search(r"^Status .*?\n(?=```)", (ROOT / "README.md").read_text("utf-8"), re.DOTALL | re.MULTILINE)[0]
+    for command in blocks(README, "sh")[0].splitlines():
+        assert exit_status(command.removeprefix("optplan ")) == 0
+    shown = re.search(r"^Status .*?\n(?=```)", README, re.DOTALL | re.MULTILINE)[0]
     assert set(shown.splitlines()) <= set(capsys.readouterr().out.splitlines())
-    exec(block("README.md", "python"), {})
+    exec(blocks(README, "python")[0], {})
     assert capsys.readouterr().out == "optimal 788 788\n"
 
 
 def test_the_python_page_runs():
     names = {}
-    exec(block("docs/python.md", "python"), names)
+    exec(blocks(manual.page("python"), "python")[0], names)
     assert names["result"].objective.bound == 5
 
 

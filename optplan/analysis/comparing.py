@@ -50,7 +50,7 @@ def compare(
     Raises:
         InputError: the problem, a result, a name or an option cannot be used.
     """
-    options = Options.checked("auto", time_limit, work_limit, workers, seed, None)
+    options = Options.checked("auto", time_limit, work_limit, workers, seed)
     problem, named = load(problem), [agents] if isinstance(agents, str) else list(agents)
     for name in named:
         check_contender(name)

@@ -60,7 +60,7 @@ def run_contender(
     if name in ENGINES and name not in AGENTS:
         options: dict[str, Any] = {"workers": workers, "seed": seed, "objective": objective, "resource": resource}
         return _judged(problem, solve(problem, name, time_limit, work_limit=work_limit, on_notice=on_notice, **options))
-    checked = Options.checked("auto", time_limit, work_limit if name in AGENTS else None, workers, seed, None)
+    checked = Options.checked("auto", time_limit, work_limit if name in AGENTS else None, workers, seed)
     budget = Budget(max(checked.limit, _LEAST_SECONDS), checked.repeatable)
     values = reservation_values(problem, objective, resource)
     with noting_interrupts() as interrupted:

@@ -64,7 +64,7 @@ class Trials:
 
 @contextmanager
 def running_trials(time_limit: float, workers: int | None, seed: int, on_notice: Notice) -> Iterator[Trials]:
-    options = Options.checked("auto", time_limit, None, workers, seed, None)
+    options = Options.checked("auto", time_limit, workers=workers, seed=seed)
     with noting_interrupts() as pressed:
         yield Trials(options, pressed, on_notice)
 

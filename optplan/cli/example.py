@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from optplan.cli.terminal import emit, inert, is_standard_output
+from optplan.cli.workload import check_output
 from optplan.core.errors import InputError
 
 EXAMPLES = {
@@ -26,7 +27,7 @@ def example(
     only_list: Annotated[bool, Option("--list", help="Describe the examples, and write nothing.")] = False,
 ) -> None:
     """Write an example problem, ready for `optplan solve`."""
-    from optplan.formats.output import check_writable, write_whole
+    from optplan.formats.output import write_whole
 
     if only_list:
         emit(_choices())
@@ -38,7 +39,7 @@ def example(
     if is_standard_output(output):
         emit(text)
         return
-    check_writable(output)
+    check_output(output, [])
     if not force and _holds_something_else(Path(output), text.encode()):
         raise InputError(f"{output}: this file exists; choose another with -o, or replace it with --force")
     write_whole(output, text)

@@ -1,13 +1,14 @@
 """`optplan import`."""
 
 from collections.abc import Iterator
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 import optplan
 from optplan.cli.terminal import tell
 from optplan.cli.workload import Output, Seed, check_output, deliver, named_amounts
+from optplan.core.errors import located
 
 _VALUES = "work (vcores times steps), priority (work times 1, 2 or 4), unit (1) or random (10 to 100)."
 
@@ -53,7 +54,7 @@ def import_trace(
     recipe = Recipe(
         skip=skip,
         size=size,
-        capacity=named_amounts(capacity, int, "vcores=64"),
+        capacity=_resources(capacity),
         load=load,
         step=parse_duration(step),
         slack=slack,
@@ -68,6 +69,14 @@ def import_trace(
     deliver(problem, output)
     for label, text in _account(problem):
         tell(f"{label:<10}{text}")
+
+
+def _resources(texts: list[str] | None) -> dict[str, Any]:
+    from optplan.formats.spellings import Bare, canonical_amount, respelt
+
+    amounts = respelt(named_amounts(texts, Bare, "vcores=64"))
+    with located("--capacity"):
+        return {name: canonical_amount(name, text) for name, text in amounts.items()}
 
 
 def _account(problem: "optplan.Problem") -> Iterator[tuple[str, str]]:

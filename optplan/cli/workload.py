@@ -1,6 +1,7 @@
 """What the commands that make a problem share."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
 from typer import Option
@@ -29,17 +30,20 @@ def named_amounts(texts: list[str] | None, kind: Callable[[str], Amount], exampl
         name, _, number = (part.strip() for part in pair.partition("="))
         if name in amounts:
             raise InputError(f"{name!r} is given more than once")
-        try:
-            amounts[name] = kind(number)
-        except ValueError:
-            raise InputError(f"{pair!r} is not a name with a number; write it as in {example}") from None
+        if number:
+            with suppress(ValueError):
+                amounts[name] = kind(number)
+        if name not in amounts:
+            raise InputError(f"{pair!r} is not a name with a number; write it as in {example}")
     return amounts
 
 
 def check_output(output: str, inputs: list[str]) -> None:
     from optplan.formats.output import check_writable
+    from optplan.formats.problem_file import check_holds_problem
 
     if not is_standard_output(output):
+        check_holds_problem(output)
         check_writable(output, inputs)
 
 

@@ -174,14 +174,14 @@ def _carry_out(setting: "Setting", operation: "Operation", consent: Consent) -> 
 
 
 def _counted(kinds: list[str]) -> str:
-    from optplan.cli.wording import listed
+    from optplan.core.words import listed
 
     counts = [f"{n:,} {kind}{'s' * (n > 1)}" for kind in ("submit", "update", "delete") if (n := kinds.count(kind))]
     return listed(counts) if counts else "no calls"
 
 
 def _line(run: "Run", call: "Call") -> str:
-    from optplan.cli.wording import duration, interval
+    from optplan.core.words import duration, interval
     from optplan.formats.places import quote
 
     entry, period = call.entry, call.entry.definition.period

@@ -124,7 +124,7 @@ def _journal(path: str) -> "Journal":
 
 def _deliver(problem: "Problem", files: list["Saved"], caller: str | None, output: str) -> None:
     from optplan.checker import check_schedule
-    from optplan.cli.wording import amounts
+    from optplan.core.words import amounts
     from optplan.formats.output import write_whole
     from optplan.formats.problem_file import load, problem_text
     from optplan.remote.notes import names

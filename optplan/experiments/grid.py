@@ -94,7 +94,7 @@ def _seeded(spec: Spec, make: Maker, settings: dict[str, Any]) -> Iterator[tuple
     for seed in spec.seeds:
         solving = Solving(seed, spec.workers, **{name: settings[name] for name in settings.keys() & _SOLVING})
         for work_limit in (None, solving.work_limit):
-            Options.checked("auto", solving.time_limit, work_limit, solving.workers, seed, None)
+            Options.checked("auto", solving.time_limit, work_limit, solving.workers, seed)
         problem = make(seed=seed, **{name: settings[name] for name in settings.keys() - _SOLVING})
         reservation_values(problem, solving.objective, solving.resource)  # only to check the two
         yield problem, solving

@@ -55,7 +55,7 @@ class Sweep:
 
 def runs_at_once(workers: int) -> int:
     """As many as leave each its `workers` among the cores that a solve would use by default."""
-    return max(1, Options.checked("auto", 0, None, None, 0, None).workers // workers)
+    return max(1, Options.checked().workers // workers)
 
 
 def _place(scheduler: str | None, at_once: int) -> "Local | Cluster":

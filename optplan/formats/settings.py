@@ -10,9 +10,10 @@ from optplan.core.problem import Plan
 from optplan.formats.documents import read_data
 from optplan.formats.json_file import Source, read_document
 from optplan.formats.places import Document, Place, describe, quote, suggestion
-from optplan.formats.spellings import RESOURCES, Bare, is_extension, respelt
+from optplan.formats.spellings import PERCENTAGES, RESOURCES, Bare, is_extension, respelt
 
 _KEYS = [field.name for field in fields(Plan)]
+_NO_QUOTAS: dict[str, object] = dict.fromkeys(PERCENTAGES, 100)
 
 
 def with_plan_file(document: Document, source: Source) -> Document:
@@ -89,7 +90,7 @@ def _parsed(key: str, value: object) -> object:
         return _pairs(key, value, "memory=100GiB,vcores=100")
     if key == "policy":
         if "=" not in value:
-            return {"kind": value}
+            return {"kind": value} | (_NO_QUOTAS if value == "no_overcommit" else {})
         return {"kind": "capacity_over_time"} | _pairs(key, value, "instantaneous_max=50,average_max=25,window=1d")
     return Bare(value)
 

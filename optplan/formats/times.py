@@ -114,8 +114,13 @@ def _on_its_day(text: str, time_of_day: int, horizon: Horizon, after: int | None
     if first + DAY < horizon.last:
         example = _written(first) if horizon.has_dates else first
         raise InputError(f"{quote(text)} comes more than once in this problem; say which day, as in {example}")
-    # After the last deadline nothing is left to plan, so it means the day before.
-    return first if first <= horizon.last else first - DAY
+    if first <= horizon.last:
+        return first
+    # Outside the problem it is taken to be before it, unless it is nearer to the end.
+    if horizon.has_dates and first - horizon.last < horizon.first - (first - DAY):
+        choices = f"{_written(first - DAY)}, before it, or {_written(first)}, after it"
+        raise InputError(f"{quote(text)} is outside this problem's time; say which day: {choices}")
+    return first - DAY
 
 
 def _written(instant: int) -> str:

@@ -11,11 +11,11 @@ from itertools import accumulate, pairwise
 from optplan.core.constraints import Constraint
 from optplan.core.problem import Problem, Schedule
 from optplan.core.result import Reason
+from optplan.core.words import listed
 from optplan.grid.couplings import Couplings
 from optplan.grid.fitting import least_area
 from optplan.grid.goal import Goal, Score
 from optplan.grid.instance import Instance
-from optplan.grid.words import listed
 
 Question = tuple[Instance, Goal]
 

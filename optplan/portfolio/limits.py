@@ -5,7 +5,7 @@ from math import gcd
 from typing import Protocol
 
 from optplan.core.problem import CapacityChange, Problem, Reservation, Schedule
-from optplan.core.skyline import Box, Skyline, capacity_boxes, vector
+from optplan.core.skyline import Box, Skyline, allocation_boxes, capacity_boxes
 from optplan.grid.instance import Instance, Job
 
 
@@ -23,8 +23,7 @@ class Peak:
     def __init__(self, problem: Problem, instance: Instance) -> None:
         self._problem, self._instance = problem, instance
         plan = problem.plan
-        parts = [part for load in problem.fixed for part in load.allocation]
-        self._fixed = [Box(part.start, part.end, vector(plan, part.resource)) for part in parts]
+        self._fixed = allocation_boxes(plan, (part for load in problem.fixed for part in load.allocation))
         self._sizes = [max(amounts) for amounts in zip(*(box.amounts for box in capacity_boxes(plan)), strict=True)]
         amounts = [box.amounts for box in self._fixed] + [task.demand for job in instance.jobs for task in job.tasks]
         # The level of a full cluster. A finer scale would only add levels that no load has.

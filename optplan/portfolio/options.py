@@ -33,12 +33,12 @@ class Options:
     @classmethod
     def checked(
         cls,
-        engine: str,
-        time_limit: float,
-        work_limit: float | None,
-        workers: int | None,
-        seed: int,
-        solver: str | None,
+        engine: str = "auto",
+        time_limit: float = 0,
+        work_limit: float | None = None,
+        workers: int | None = None,
+        seed: int = 0,
+        solver: str | None = None,
         max_moves: int | None = None,
         prefer: str | None = None,
         constraints: tuple[Constraint, ...] = (),

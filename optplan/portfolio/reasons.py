@@ -4,11 +4,11 @@ from dataclasses import replace
 
 from optplan.core.problem import Interpreter, Problem, Schedule
 from optplan.core.result import Reason
+from optplan.core.words import interval, listed, user_name
 from optplan.grid.build import build_instance
 from optplan.grid.fitting import Fit, Limit, fit, is_overfull, least_area
 from optplan.grid.instance import Instance, Job
 from optplan.grid.room import Room
-from optplan.grid.words import interval, listed, user_name
 from optplan.portfolio.placing import thorough_fit
 
 _LEFT_OUT = Reason("left_out", "it would fit into the plan as it stands")

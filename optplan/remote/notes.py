@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterator, Sequence
 
 from optplan.core.problem import Problem
+from optplan.core.words import listed
 from optplan.formats.places import quote
-from optplan.grid.words import listed
 from optplan.remote.journal import Run
 from optplan.remote.pinning import BRIDGE
 from optplan.remote.rehearsal import Snapshot

@@ -7,8 +7,8 @@ from optplan.agents.calculators import single
 from optplan.agents.plan import Quota
 from optplan.core.errors import InputError
 from optplan.core.problem import Allocation, FixedLoad, Gang, Interpreter, Plan, Policy, Problem, Reservation
+from optplan.core.words import duration
 from optplan.formats.places import quote
-from optplan.grid.words import duration
 from optplan.remote.journal import Holding, Journal, Run
 from optplan.remote.notes import names
 from optplan.remote.overlapping import GaveUpError

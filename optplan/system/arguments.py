@@ -21,7 +21,7 @@ from optplan.portfolio.options import Options
 
 
 def check_agent(agent: str, time_limit: float, workers: int | None) -> None:
-    Options.checked(agent, time_limit, None, workers, 0, None)
+    Options.checked(agent, time_limit, workers=workers)
 
 
 def setting(plan: Plan | Mapping[str, Any], fixed: Iterable[FixedLoad | Mapping[str, Any]]) -> Problem:

@@ -9,7 +9,7 @@ from typing import Any
 from optplan.core.errors import InputError
 from optplan.core.problem import DAY, HOUR, Interpreter, Plan, Problem, Reservation, Stage
 from optplan.core.serialise import to_plain
-from optplan.formats.places import suggestion
+from optplan.formats.spellings import canonical
 from optplan.workloads.families import FAMILIES, Family
 
 START = 20_000 * DAY  # a midnight in 2024, so that instants are as large as real ones
@@ -51,11 +51,10 @@ def generate(
 
 def _mix(weights: Mapping[str, float]) -> dict[Interpreter, float]:
     """In a fixed order, so that the order in which they were named does not change the draws."""
-    names = [each.value for each in Interpreter]
-    for name in weights:
-        if name not in names:
-            raise InputError(f"unknown interpreter {name!r}; {suggestion(name, names)}")
-    return {each: weights[each] for each in Interpreter if each in weights}
+    by_name = {canonical("interpreter", name): weight for name, weight in weights.items()}
+    if len(by_name) < len(weights):
+        raise InputError("an interpreter is given more than once")
+    return {each: by_name[each] for each in Interpreter if each in by_name}
 
 
 def _check(family: Family, size: int) -> None:

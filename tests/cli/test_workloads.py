@@ -14,7 +14,7 @@ from tests.support.traces import swf_line, swf_text
 
 def test_import_writes_the_problem_and_gives_an_account(run):
     Path("log.swf").write_text(swf_text() + swf_line(41, 0, -1, 1))
-    status, out, err = run("import log.swf -o log.json --size 30 --step 1m --slack 2 2 --capacity vcores=10 --seed 4")
+    status, out, err = run("import log.swf -o log.json --size 30 --step 1m --slack 2 2 --capacity vCores=10 --seed 4")
     problem = load("log.json")
     assert (status, out, len(problem.reservations)) == (0, "", 30)
     assert (problem.plan.step, problem.plan.capacity) == (60_000, {"vcores": 10})
@@ -31,7 +31,7 @@ def test_without_an_output_the_problem_is_printed_and_names_stay_text(run):
 
 
 def test_generate_passes_on_every_option(run):
-    status, out, _ = run("generate small --size 9 --load 3 --slack 2 4 --interpreters R_ANY=1,R_ALL=2 --seed 5")
+    status, out, _ = run("generate small --size 9 --load 3 --slack 2 4 --interpreters any=1,R_ALL=2 --seed 5")
     expected = generate("small", 9, seed=5, load=3, slack=(2, 4), interpreters={"R_ALL": 2, "R_ANY": 1})
     assert (status, json.loads(out)) == (0, expected)
 
@@ -47,6 +47,10 @@ def test_the_help_and_the_page_name_every_family(run):
         ("import log.swf -o log.swf", "would be overwritten"),
         ("import absent.swf", "cannot be read"),
         ("import log.swf --format csv", "unknown format"),
+        ("generate -o made.csv", "CSV cannot hold"),
+        ("example -o made.csv", "CSV cannot hold"),
+        ("generate --interpreters all=1,R_ALL=2", "more than once"),
+        ("import log.swf --capacity vcores=4GiB", "only 'memory' takes a unit"),
         ("import log.swf --capacity 64", "as in vcores=64"),
         ("import log.swf --step 60", "needs a unit"),
         ("generate --interpreters R_ALL=1 --interpreters R_ALL=2", "more than once"),

@@ -72,6 +72,7 @@ def test_time_counted_from_zero():
         ("02:00", Horizon(MIDNIGHT, MIDNIGHT + 30 * HOUR), "more than once.* 2027-03-16T02:00:00Z"),
         ("02:00", Horizon.of(problem(reservation("a", 0, 1, stage(), period=2))), "more than once"),
         (MIDNIGHT // 1000, NIGHT, "since 1970 is 1970-01-21"),
+        ("07:00", NIGHT, "which day: 2027-03-15T07:00:00Z, before it, or 2027-03-16T07:00:00Z, after it"),
         ("2h", NIGHT, "is a duration"),
         ("2027-03-16", FROM_ZERO, "counts time from 0"),
         *((text, NIGHT, "not an instant") for text in ("25:00", "13:00 pm", "02:00 CET", "9" * 5000)),

@@ -77,7 +77,7 @@ def test_about_a_fifth_of_the_recurring_family_recurs():
         ({"slack": (0.5, 2)}, "slack"),
         ({"interpreters": {Interpreter.ALL: 0}}, "weights"),
         ({"interpreters": {}}, "weights"),
-        ({"interpreters": {"r_all": 1}}, "did you mean 'R_ALL'"),
+        ({"interpreters": {"R_AL": 1}}, "did you mean 'R_ALL'"),
         ({"size": 10**9}, "size"),
     ],
 )
