@@ -1,6 +1,7 @@
 import java.lang.reflect.Constructor;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -37,6 +38,11 @@ final class PlanCalls {
         return skylines(plan.getReservations(null, interval(call), user));
       case "availability":
         return availability(user, interval(call));
+      case "oldest_first":
+        return plan.getAllReservations().stream()
+            .sorted(Comparator.comparingLong(ReservationAllocation::getAcceptanceTime))
+            .map(reservation -> reservation.getReservationDefinition().getReservationName())
+            .toList();
       case "open", "skylines":
         break;
       case "delete":

@@ -130,6 +130,10 @@ class Twins:
             raise PartedError("Hadoop accepted an invalid plan")
         if call == "update" and name not in self._their_skylines():
             raise PartedError("Hadoop lost the reservation")
+        ages = self.hadoop("oldest_first")
+        if ages != [booking.reservation.id for booking in self.live.bookings()]:
+            assert (call, ours, ages[-1]) == ("update", (), name)
+            raise PartedError("Hadoop's failed update made the reservation the newest")
         self.tally[f"{call} {'accepted' if ours else 'refused'}"] += 1
 
     def _our_skylines(self):
