@@ -6,7 +6,7 @@ from optplan.analysis.explanation import Admission, Explanation, Shortage
 from optplan.cli.tables import Row, render, two_columns
 from optplan.core.problem import Placement, Problem, Reservation
 from optplan.core.skyline import span_of
-from optplan.core.words import amounts, are_dates, clock, duration, interval, limit_name, listed
+from optplan.core.words import amounts, duration, interval, limit_name, listed, moment
 
 _MOST_ROWS, _MOST_SHORTAGES = 12, 4
 
@@ -64,7 +64,7 @@ def _reservation_rows(problem: Problem, reservation: Reservation, explanation: E
     elif explanation.verdict == "blocked":
         yield "Admitting it", "no plan was found that holds it beside the required reservations"
     if extension := explanation.extension:
-        deadline = clock([extension.deadline])(extension.deadline) + (" UTC" if are_dates([extension.deadline]) else "")
+        deadline = moment(extension.deadline)
         yield "Later deadline", f"by {duration(extension.by)}, to {deadline} ({_least(extension.least)})"
         yield "", f"it then runs {runs(extension.gangs)}"
     else:

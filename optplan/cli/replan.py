@@ -36,7 +36,7 @@ def replan(
     Exit status: 0 a plan, 1 no plan, 2 bad input, 130 interrupted.
     """
     from optplan.analysis.replanning import updated_problem, with_options_of
-    from optplan.core.words import are_dates, clock
+    from optplan.core.words import moment
     from optplan.formats.problem_file import is_for_another_problem
     from optplan.formats.result_file import load_result
 
@@ -48,8 +48,8 @@ def replan(
     accounted_for = {reservation.id for reservation in updated.reservations}.union(cancel or ())
     if left_out := sum(reservation.id not in accounted_for for reservation in problem.reservations):
         tell(f"note: leaving out the {left_out:,} that {result_file} rejected; --retry plans for them again")
-    if now is not None and (instant := updated.plan.now) is not None:
-        tell(f"note: now is {clock([instant])(instant)}{' UTC' * are_dates([instant])}")
+    if now is not None and updated.plan.now is not None:
+        tell(f"note: now is {moment(updated.plan.now)}")
     if planning.output is not None and save_problem is None:
         tell("note: check and the next replan need the updated problem; --save-problem writes it")
     inputs = [*problem_file.inputs, result_file, *(add or ())]

@@ -119,7 +119,7 @@ def _checked_gangs(problem: "optplan.Problem", result_file: str) -> dict[str, "P
     from optplan.formats.result_file import load_result
 
     result = load_result(result_file)
-    if result.status not in ("optimal", "feasible"):
+    if not result.has_plan:
         raise InputError(f"{result_file}: its status is {result.status}, so it holds no plan to apply")
     if violations := optplan.check(problem, result):
         raise InputError(f"{result_file} fails optplan check with this problem: {violations[0]}")

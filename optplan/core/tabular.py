@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 from optplan.core.dates import DATES
 from optplan.core.errors import InputError
 from optplan.core.result import Outcome, Result
-from optplan.core.words import clock
+from optplan.core.words import moment
 
 if TYPE_CHECKING:
     import pandas
@@ -122,4 +122,4 @@ def _cell(column: str, value: str | int | None) -> str:
         return f"{value:,}"
     if value not in DATES:
         return f"{value:,} ms"
-    return f"{clock([value])(value)} UTC"
+    return moment(value)

@@ -30,6 +30,11 @@ def clock(instants: Collection[int]) -> Callable[[int], str]:
     return lambda instant: written_date(instant, precision)
 
 
+def moment(instant: int) -> str:
+    """Such as `2027-03-16 02:00 UTC`, or `2h` in a problem without dates."""
+    return clock([instant])(instant) + (" UTC" if instant in DATES else "")
+
+
 def interval(start: int, end: int) -> str:
     """Such as `from 2027-03-16 02:00 to 04:00 UTC`."""
     first, last = map(clock((start, end)), (start, end))

@@ -21,7 +21,7 @@ from optplan.remote.notes import closing_queues, unexpressed
 from optplan.remote.operation import Operation, Setting
 from optplan.remote.ordering import Goal, Parts, route
 from optplan.remote.origin import origin_of
-from optplan.remote.pinning import BRIDGE, bridges
+from optplan.remote.pinning import bridges
 from optplan.remote.pulling import holdings
 from optplan.remote.recovery import runs_of_gangs
 from optplan.remote.rehearsal import Snapshot
@@ -130,7 +130,7 @@ def _differs(
 
 def _has_bridges(plan: Plan, holding: Holding) -> bool:
     gaps = bridges(held_runs(plan, holding)) if holding.request else ()
-    return bool(gaps) and any(run.amounts == BRIDGE for part in holding.parts for run in part.runs[1:-1])
+    return bool(gaps) and holding.holds_a_bridge
 
 
 def _with_room_for_bridges(

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from optplan.core.problem import FixedLoad, Placement, Plan, Problem, Reservation
-from optplan.core.skyline import Box, vector
+from optplan.core.skyline import allocation_boxes, vector
 from optplan.formats.places import quote
 from optplan.grid.shapes import local_now
 from optplan.remote.journal import Holding
@@ -57,7 +57,7 @@ def differences(
 
 def _skylines(plan: Plan, entry: FixedLoad | Reservation, applied: Mapping[str, Placement]) -> list[Runs]:
     if isinstance(entry, FixedLoad):
-        return [runs_of(Box(part.start, part.end, vector(plan, part.resource)) for part in entry.allocation)]
+        return [runs_of(allocation_boxes(plan, entry.allocation))]
     return [runs_of_gangs(plan, entry, gangs) for gangs in (entry.placement, applied.get(entry.id, entry.placement))]
 
 

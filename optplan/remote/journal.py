@@ -18,6 +18,7 @@ from optplan.formats.json_file import document_text, read_document
 from optplan.formats.output import write_whole
 from optplan.formats.validation import validated
 from optplan.remote.origin import Agent
+from optplan.remote.pinning import BRIDGE
 from optplan.remote.wire import Entry
 
 State = Literal["applying", "applied", "rolling_back", "rolled_back", "superseded"]
@@ -30,6 +31,10 @@ class Holding:
     id: str
     parts: tuple[Entry, ...]
     request: Reservation | None = None
+
+    @property
+    def holds_a_bridge(self) -> bool:
+        return any(run.amounts == BRIDGE for part in self.parts for run in part.runs[1:-1])
 
     def is_on(self, entries: Mapping[str, Entry], now: int) -> bool:
         """A part that is over may have been archived."""

@@ -6,7 +6,6 @@ from optplan.core.problem import Problem
 from optplan.core.words import listed
 from optplan.formats.places import quote
 from optplan.remote.journal import Run
-from optplan.remote.pinning import BRIDGE
 from optplan.remote.rehearsal import Snapshot
 from optplan.remote.server import Call
 from optplan.remote.wire import RESOURCES
@@ -26,8 +25,7 @@ def unexpressed(problem: Problem, run: Run, held: Collection[str]) -> Iterator[s
             f"warning: split into several reservations, each with its own id and queue, as YARN cannot pin them whole: "
             f"{names(split)}; where the cause is a gap, --bridge-gaps may avoid it"
         )
-    bridged = [h.id for h in run.after if any(run.amounts == BRIDGE for part in h.parts for run in part.runs[1:-1])]
-    if bridged:
+    if bridged := [holding.id for holding in run.after if holding.holds_a_bridge]:
         yield f"note: holding 1 MB through their gaps: {names(bridged)}"
     if others := [name for name in problem.plan.capacity if name not in RESOURCES]:
         yield f"warning: YARN reserves only memory and vcores, and will not hold {names(others)}"
