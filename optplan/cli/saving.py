@@ -14,7 +14,7 @@ from optplan.core.result import Result
 from optplan.formats.documents import format_of
 from optplan.formats.output import check_writable, write_whole
 from optplan.formats.plan_table import plan_csv
-from optplan.formats.problem_file import check_holds_problem, problem_text
+from optplan.formats.problem_file import problem_text
 from optplan.formats.result_file import result_text
 
 
@@ -23,8 +23,8 @@ def check_outputs(result_paths: Sequence[str], problem_path: str | None, inputs:
     paths = [*result_paths, *([] if problem_path is None else [problem_path])]
     if problem_path is not None and is_standard_output(problem_path):
         raise InputError(f"{problem_path}: standard output is for the result; name a file for the problem")
-    if problem_path is not None:
-        check_holds_problem(problem_path)
+    if problem_path is not None and format_of(problem_path) == "csv":
+        raise InputError(f"{problem_path}: CSV cannot hold a plan's settings or promises; name a .json or .yaml file")
     if len(set(map(os.path.realpath, paths))) < len(paths):
         raise InputError(f"{paths[-1]}: two outputs have the same name, and need a file each")
     for path in paths:

@@ -39,12 +39,10 @@ def named_amounts(texts: list[str] | None, kind: Callable[[str], Amount], exampl
 
 
 def check_output(output: str, inputs: list[str]) -> None:
-    from optplan.formats.output import check_writable
-    from optplan.formats.problem_file import check_holds_problem
+    from optplan.cli.saving import check_outputs
 
     if not is_standard_output(output):
-        check_holds_problem(output)
-        check_writable(output, inputs)
+        check_outputs([], output, inputs)
 
 
 def deliver(problem: "Problem", output: str) -> None:
@@ -54,4 +52,4 @@ def deliver(problem: "Problem", output: str) -> None:
     if is_standard_output(output):
         emit(problem_text(problem))
     else:
-        write_whole(output, problem_text(problem))
+        write_whole(output, problem_text(problem, output))

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from optplan.cli.groups import with_groups
-from optplan.cli.terminal import emit, is_standard_output, tell
-from optplan.cli.workload import Output
+from optplan.cli.terminal import tell
+from optplan.cli.workload import Output, check_output, deliver
 from optplan.cli.yarn_options import DEFAULT_JOURNAL, Address, JournalFile, Rules, with_settings
 from optplan.core.errors import InputError
 
@@ -44,7 +44,7 @@ def pull(
     from optplan.remote.server import Server
     from optplan.remote.survey import find_queue
 
-    _check_output(output, [*(add or ()), *rules.inputs], journal_file)
+    check_output(output, [*(add or ()), *rules.inputs, journal_file])
     margin, journal, files = parse_duration(lead), _journal(journal_file), [read_saved(path) for path in add or ()]
     with address.connected() as connection:
         path, capacity = find_queue(connection, queue)
@@ -87,7 +87,7 @@ def import_saved(
     from optplan.remote.wire import RESOURCES
     from optplan.system.configuration import queue_from_properties
 
-    _check_output(output, [*paths, *rules.inputs], journal_file)
+    check_output(output, [*paths, *rules.inputs, journal_file])
     if rules.config is None:
         found = rules.completed(queue_from_properties({}, "root.plan"))
     elif queue is None:
@@ -107,13 +107,6 @@ def import_saved(
     _deliver(with_origin(problem, Origin(queue)), files, None, output)
 
 
-def _check_output(output: str, inputs: list[str], journal_file: str) -> None:
-    from optplan.cli.saving import check_outputs
-
-    if not is_standard_output(output):
-        check_outputs([], output, [*inputs, journal_file])
-
-
 def _journal(path: str) -> "Journal":
     from optplan.remote.journal import Journal
 
@@ -125,17 +118,13 @@ def _journal(path: str) -> "Journal":
 def _deliver(problem: "Problem", files: list["Saved"], caller: str | None, output: str) -> None:
     from optplan.checker import check_schedule
     from optplan.core.words import amounts
-    from optplan.formats.output import write_whole
-    from optplan.formats.problem_file import load, problem_text
+    from optplan.formats.problem_file import load
     from optplan.remote.notes import names
     from optplan.remote.saved import with_requests
 
     problem, known = with_requests(problem, files, caller)
     problem = load(problem)
-    if is_standard_output(output):
-        emit(problem_text(problem))
-    else:
-        write_whole(output, problem_text(problem, output))
+    deliver(problem, output)
     if known:
         tell(f"note: not added, as the plan holds them already: {names(known)}")
     promised = {position: each.placement for position, each in enumerate(problem.reservations) if each.placement}

@@ -83,9 +83,3 @@ def problem_sha256(problem: Problem) -> str:
 def is_for_another_problem(result: Result, problem: Problem) -> bool:
     """False for a result that does not record its problem."""
     return result.run is not None and result.run.problem_sha256 != problem_sha256(problem)
-
-
-def check_holds_problem(path: str) -> None:
-    """Refuse a name under which a written problem would not be read back."""
-    if format_of(path) == "csv":
-        raise InputError(f"{path}: CSV cannot hold a plan's settings or promises; name a .json or .yaml file")

@@ -48,6 +48,7 @@ def test_the_help_and_the_page_name_every_family(run):
         ("import absent.swf", "cannot be read"),
         ("import log.swf --format csv", "unknown format"),
         ("generate -o made.csv", "CSV cannot hold"),
+        ("generate -o made.xlsx", "this format is not written"),
         ("example -o made.csv", "CSV cannot hold"),
         ("generate --interpreters all=1,R_ALL=2", "more than once"),
         ("import log.swf --capacity vcores=4GiB", "only 'memory' takes a unit"),
@@ -69,3 +70,9 @@ def test_the_commands_of_the_page_run(run):
     Path("KTH-SP2-1996-2.1-cln.swf.gz").write_bytes(gzip.compress(swf_text(6).encode()))
     commands = re.findall(r"^optplan (.*)$", page("workloads"), re.MULTILINE)
     assert [run(command)[0] for command in commands] == [0] * 3
+
+
+def test_a_yaml_name_gets_yaml(run):
+    assert run("generate --size 3 -o made.yaml")[0] == run("generate --size 3 -o made.json")[0] == 0
+    assert Path("made.yaml").read_text().startswith("version: 1")
+    assert load("made.yaml") == load("made.json")
